@@ -1,0 +1,1 @@
+"""Files in, pages of text and structure out."""

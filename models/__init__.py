@@ -1,0 +1,1 @@
+"""Whatever turns text into tokens, vectors or scores."""

@@ -1,0 +1,51 @@
+"""What every language model, local or cloud, takes and gives."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from models.cancel import CancelToken
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["system", "user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """All of its text is plain: nothing in it can become a control token."""
+
+    prefix: tuple[Turn, ...]  # Instructions and examples, shared by many prompts and so cached.
+    message: str  # The last user turn.
+    max_tokens: int = 64
+    opening: str = ""  # Words that a local model's reply continues; they are not streamed back.
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A few characters of a reply."""
+
+    text: str
+    logprob: float | None = None  # Under the model's unmodified distribution.
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str  # What answer records show.
+    identity: str  # From the model's own metadata: equal across file names, quantisations and back ends.
+    context_tokens: int
+
+
+class LanguageModel(Protocol):
+    def load(self, cancel: CancelToken) -> ModelInfo:
+        """Load if need be. Raises CitewellError where the model is unusable."""
+
+    def warm(self, prefix: tuple[Turn, ...], cancel: CancelToken) -> None:
+        """Evaluate and cache a prefix before the first question needs it."""
+
+    def stream(self, prompt: Prompt, cancel: CancelToken) -> Generator[Piece, None, None]:
+        """Yield the reply. Raises Cancelled when stopped; closing the generator stops it too."""
+
+    def close(self) -> None: ...
