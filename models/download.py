@@ -1,0 +1,152 @@
+"""Brings catalogue entries into the Hugging Face cache.
+
+huggingface_hub discards a partial file when a download ends early, checks no hash and cannot be stopped,
+so this module writes the cache's layout itself.
+"""
+
+import os
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from models import hub
+from models.cancel import CancelToken
+from models.catalogue import Entry, File
+from models.errors import ModelError
+
+ATTEMPTS_WITHOUT_PROGRESS = 3
+PROGRESS_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Downloading:
+    title: str
+    done_bytes: int
+    total_bytes: int
+
+
+def locate(entry: Entry) -> Path | None:
+    """The entry's folder, if all of its files are there."""
+    folder = _snapshot(entry)
+    return folder if all(_size(folder / file.name) == file.size for file in entry.files) else None
+
+
+def fetch(entry: Entry, cancel: CancelToken) -> Generator[Downloading, None, None]:
+    """Download what is missing, going on from where an earlier attempt ended."""
+    if locate(entry):
+        return
+    reported = 0.0
+    with hub.explained(entry.title), _locked(entry, cancel):
+        missing = [file for file in entry.files if _size(_snapshot(entry) / file.name) != file.size]
+        done = entry.size - sum(file.size for file in missing)
+        for file in missing:
+            for received in _fetch_file(entry, file, cancel):
+                if time.monotonic() - reported > PROGRESS_SECONDS:
+                    yield Downloading(entry.title, done + received, entry.size)
+                    reported = time.monotonic()
+            done += file.size
+    yield Downloading(entry.title, entry.size, entry.size)
+
+
+def remove(entry: Entry) -> None:
+    """Delete the entry's files, whole or partial, and nothing else in the shared cache."""
+    repository = hub.cache_folder(entry.repository)
+    try:
+        for file in entry.files:
+            path = _snapshot(entry) / file.name
+            content = path.resolve()  # huggingface_hub links snapshots to blobs, which revisions may share.
+            path.unlink(missing_ok=True)
+            _partial(entry, file).unlink(missing_ok=True)
+            users = (other for other in repository.glob("snapshots/**/*") if other.resolve() == content)
+            if content.is_relative_to(repository.resolve()) and not any(users):
+                content.unlink(missing_ok=True)
+    except OSError as error:
+        raise ModelError(
+            f"{entry.title} could not be removed from {repository} ({error.strerror})."
+        ) from None
+
+
+def _fetch_file(entry: Entry, file: File, cancel: CancelToken) -> Iterator[int]:
+    import httpx
+
+    partial = _partial(entry, file)
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    partial.touch()
+    failures = 0
+    while (before := _size(partial)) < file.size:
+        try:
+            yield from _append(entry, file, partial, cancel)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
+            raise  # Offline: the user should hear so at once.
+        except httpx.TransportError:
+            pass
+        failures = 0 if _size(partial) > before else failures + 1
+        if failures == ATTEMPTS_WITHOUT_PROGRESS:
+            raise httpx.ReadError("no progress")
+    if not _matches(partial, file, cancel):
+        partial.unlink()
+        raise ModelError(f"{entry.title} arrived damaged ({file.name} has the wrong hash); try again.")
+    target = _snapshot(entry) / file.name
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial.replace(target)
+
+
+def _append(entry: Entry, file: File, partial: Path, cancel: CancelToken) -> Iterator[int]:
+    headers = {"Range": f"bytes={_size(partial)}-"} if _size(partial) else {}
+    with (
+        hub.request_file("GET", entry, file.name, cancel, headers) as (response, chunks),
+        partial.open("ab" if response.status_code == 206 else "wb") as output,
+    ):
+        for chunk in chunks:
+            output.write(chunk)
+            if output.tell() > file.size:
+                break
+            yield output.tell()
+        output.flush()
+        os.fsync(output.fileno())  # Later starts trust a file of the right size.
+
+
+def _matches(path: Path, file: File, cancel: CancelToken) -> bool:
+    import hashlib
+
+    is_git_id = len(file.digest) == 40
+    digest = hashlib.sha1(b"blob %d\0" % file.size) if is_git_id else hashlib.sha256()
+    with path.open("rb") as content:
+        while block := content.read(1 << 22):
+            cancel.check()
+            digest.update(block)
+    return digest.hexdigest() == file.digest
+
+
+@contextmanager
+def _locked(entry: Entry, cancel: CancelToken) -> Iterator[None]:
+    import filelock
+
+    repository = hub.cache_folder(entry.repository)
+    lock = filelock.FileLock(
+        repository.parent / ".locks" / repository.name / "citewell.lock", thread_local=False
+    )
+    while True:
+        try:
+            lock.acquire(blocking=False)
+            break
+        except filelock.Timeout:
+            cancel.sleep(0.1)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _snapshot(entry: Entry) -> Path:
+    return hub.cache_folder(entry.repository) / "snapshots" / entry.revision
+
+
+def _partial(entry: Entry, file: File) -> Path:
+    return hub.cache_folder(entry.repository) / "blobs" / f"{file.digest}.citewell.incomplete"
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else -1

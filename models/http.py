@@ -1,0 +1,101 @@
+"""The one way to the network: system certificates, the environment's proxies, and waits that Stop can end."""
+
+import queue
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from models.cancel import Cancelled, CancelToken
+
+if TYPE_CHECKING:
+    import httpx
+
+CONNECT_SECONDS = 10
+READ_SECONDS = 60
+POLL_SECONDS = 0.02
+
+
+def client(**kwargs: Any) -> "httpx.Client":
+    import ssl
+
+    import httpx
+    import truststore
+
+    kwargs.setdefault("timeout", timeout(READ_SECONDS))
+    kwargs.setdefault("verify", truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    return httpx.Client(**kwargs)
+
+
+def timeout(read_seconds: float) -> "httpx.Timeout":
+    import httpx
+
+    return httpx.Timeout(read_seconds, connect=CONNECT_SECONDS)
+
+
+@contextmanager
+def exchange(
+    method: str, url: str, cancel: CancelToken, **options: Any
+) -> Iterator[tuple["httpx.Response", Iterator[bytes]]]:
+    """Give a response's head and its body's chunks; `options` are those of `httpx.Client.stream`.
+
+    Every wait raises Cancelled as soon as the work is stopped, and leaving the block hangs up.
+    """
+    cancel.check()
+    transfer = _Transfer()
+    threading.Thread(target=transfer.run, args=(method, url, options), name="http", daemon=True).start()
+    try:
+        yield transfer.take(cancel), iter(lambda: transfer.take(cancel), None)
+    finally:
+        transfer.hang_up()
+
+
+class _Transfer:
+    """Blocks on the socket in a thread of its own, since name lookups and reads cannot be interrupted."""
+
+    def __init__(self) -> None:
+        self._items: queue.Queue[Any] = queue.Queue(maxsize=64)
+        self._over = False
+        self._socket: socket.socket | None = None
+
+    def run(self, method: str, url: str, options: dict[str, Any]) -> None:
+        with suppress(Cancelled):
+            try:
+                with (
+                    client() as http,
+                    http.stream(method, url, extensions={"trace": self._trace}, **options) as response,
+                ):
+                    self._put(response)
+                    for chunk in response.iter_bytes():
+                        self._put(chunk)
+                self._put(None)
+            except Exception as error:
+                self._put(error)
+
+    def take(self, cancel: CancelToken) -> Any:
+        while True:
+            cancel.check()
+            with suppress(queue.Empty):
+                item = self._items.get(timeout=POLL_SECONDS)
+                if isinstance(item, Exception):
+                    raise item
+                return item
+
+    def hang_up(self) -> None:
+        self._over = True
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def _put(self, item: Any) -> None:
+        while not self._over:
+            with suppress(queue.Full):
+                return self._items.put(item, timeout=POLL_SECONDS)
+        raise Cancelled
+
+    def _trace(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._socket = details["return_value"].get_extra_info("socket")
+        elif self._over and event.endswith("send_request_headers.started"):
+            raise Cancelled  # Stopped while connecting: the request must not leave after all.
