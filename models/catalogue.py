@@ -116,6 +116,37 @@ MULTILINGUAL_RERANKER = Entry(
         ),
     ),
 )
+TEST_MODEL = Entry(
+    name="smollm2-135m-torch",
+    title="SmolLM2 135M Instruct (torch)",
+    purpose="Writes poor answers very quickly: for tests.",
+    licence=APACHE,
+    repository="HuggingFaceTB/SmolLM2-135M-Instruct",
+    revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    files=(
+        File("config.json", 861, "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a"),
+        File(
+            "tokenizer.json",
+            2_104_556,
+            "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
+        ),
+        File(
+            "model.safetensors",
+            269_060_552,
+            "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",
+        ),
+        File(
+            "generation_config.json",
+            132,
+            "87b916edaaab66b3899b9d0dd0752727dff6666686da0504d89ae0a6e055a013",
+        ),
+        File(
+            "tokenizer_config.json",
+            3_764,
+            "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df",
+        ),
+    ),
+)
 
 # In order of preference.
 LANGUAGE_MODELS = (
@@ -244,37 +275,7 @@ LANGUAGE_MODELS = (
             ),
         ),
     ),
-    Entry(
-        name="smollm2-135m-torch",
-        title="SmolLM2 135M Instruct (torch)",
-        purpose="Writes poor answers very quickly: for tests.",
-        licence=APACHE,
-        repository="HuggingFaceTB/SmolLM2-135M-Instruct",
-        revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
-        files=(
-            File("config.json", 861, "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a"),
-            File(
-                "tokenizer.json",
-                2_104_556,
-                "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
-            ),
-            File(
-                "model.safetensors",
-                269_060_552,
-                "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",
-            ),
-            File(
-                "generation_config.json",
-                132,
-                "87b916edaaab66b3899b9d0dd0752727dff6666686da0504d89ae0a6e055a013",
-            ),
-            File(
-                "tokenizer_config.json",
-                3_764,
-                "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df",
-            ),
-        ),
-    ),
+    TEST_MODEL,
 )
 
 ENTRIES = (*LANGUAGE_MODELS, ENCODER, RERANKER, READER, MULTILINGUAL_ENCODER, MULTILINGUAL_RERANKER)

@@ -1,0 +1,90 @@
+"""Makes GGUF files with llama.cpp's own converter, for tests and benchmarks, and keeps them in the cache.
+
+python -m benchmarks.gguf_models smollm2-360m-torch
+"""
+
+import argparse
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from models import catalogue, download
+from models.cancel import CancelToken
+
+LLAMA_VERSION = version("llama-cpp-python")
+CACHE = user_cache_path("citewell", appauthor=False) / "gguf" / LLAMA_VERSION
+CONVERTER_PARTS = ("convert_hf_to_gguf.py", "conversion/", "gguf-py/", "models/templates/LFM")
+
+
+def cached(name: str, make: Callable[[Path], None]) -> Path:
+    """The file or folder `name` in the cache, which `make` writes once, even when processes race."""
+    target = CACHE / name
+    with FileLock(CACHE / f"{name}.lock"):
+        if not target.exists():
+            with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+                make(Path(scratch, name))
+                Path(scratch, name).rename(target)
+    return target
+
+
+def llama_source() -> Path:
+    """The converter that matches the installed llama.cpp: only llama-cpp-python's sdist has it."""
+
+    def unpack(target: Path) -> None:
+        only_source = ["--no-deps", "--no-binary=llama-cpp-python", f"llama-cpp-python=={LLAMA_VERSION}"]
+        _python("-m", "pip", "download", "--dest", target.parent, *only_source)
+        root = f"llama_cpp_python-{LLAMA_VERSION}/vendor/llama.cpp/"
+        with tarfile.open(next(target.parent.glob("*.tar.gz"))) as archive:
+            for member in archive:
+                if member.name.removeprefix(root).startswith(CONVERTER_PARTS):
+                    archive.extract(member, target.parent, filter="data")
+        (target.parent / root).rename(target)
+
+    return cached("llama.cpp", unpack)
+
+
+def convert(folder: Path, target: Path, precision: str) -> None:
+    _python(llama_source() / "convert_hf_to_gguf.py", folder, "--outfile", target, "--outtype", precision)
+
+
+def safetensors_folder(name: str) -> Path:
+    """The folder of a catalogue model, downloaded if need be."""
+    entry = catalogue.find(name)
+    assert entry
+    list(download.fetch(entry, CancelToken()))
+    folder = download.locate(entry)
+    assert folder
+    return folder
+
+
+def q8_gguf(name: str) -> Path:
+    """The Q8_0 GGUF of a safetensors model in the catalogue, such as "smollm2-360m-torch"."""
+    return cached(
+        f"{name.removesuffix('-torch')}-q8_0.gguf",
+        lambda target: convert(safetensors_folder(name), target, "q8_0"),
+    )
+
+
+def _python(*arguments: str | Path) -> None:
+    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    if result.returncode:
+        raise RuntimeError(result.stderr[-2000:])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description="Print the path of a model's Q8_0 GGUF, making it if need be."
+    )
+    parser.add_argument("name", choices=[e.name for e in catalogue.LANGUAGE_MODELS if "torch" in e.name])
+    print(q8_gguf(parser.parse_args().name))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""From a model's name to a running model, and the choice of a default."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+
+from models import catalogue
+from models.cancel import CancelToken
+from models.catalogue import Entry
+from models.download import Downloading, fetch, locate
+from models.errors import ModelError
+from models.language import repository
+from models.language.interface import LanguageModel
+from models.language.local import LocalModel
+
+
+@dataclass(frozen=True)
+class Skipped:
+    entry: Entry
+    reason: str  # A whole sentence.
+
+
+def open_model(name: str) -> LanguageModel:
+    """Start loading a catalogue name, GGUF file, model folder or repository. `download` comes first."""
+    if path := _local_path(name):
+        return LocalModel(path.name.removesuffix(".gguf"), path)
+    entry = entry_for(name)
+    folder = entry and locate(entry)
+    if not entry or not folder:
+        raise ModelError(f"The model {name} is not downloaded; run: citewell models get {name}")
+    first = entry.files[0].name
+    return LocalModel(entry.name, folder / first if first.endswith(".gguf") else folder)
+
+
+def download(name: str, cancel: CancelToken) -> Generator[Downloading, None, None]:
+    """Fetch what `open_model(name)` lacks. With nothing lacking, it opens no connection."""
+    if not _local_path(name):
+        yield from fetch(entry_for(name) or repository.pin(name, cancel), cancel)
+
+
+def entry_for(name: str) -> Entry | None:
+    """The entry behind a catalogue name or repository; None for a repository not yet looked up."""
+    for entry in catalogue.LANGUAGE_MODELS:
+        if name.lower() in (entry.name, entry.repository.lower()):
+            return entry
+    if repository.NAME.fullmatch(name) and not name.lower().endswith(".gguf"):
+        return repository.pinned(name)
+    raise ModelError(
+        f"There is no model {name}; give a GGUF file, a model folder, a Hugging Face repository "
+        "or a language model from `citewell models list`."
+    )
+
+
+def default_candidates() -> tuple[Entry, ...]:
+    """The models that may be downloaded unasked, best first."""
+    return tuple(entry for entry in catalogue.LANGUAGE_MODELS if entry.automatic)
+
+
+def choose_default(cancel: CancelToken) -> Generator[Downloading | Skipped, None, Entry | None]:
+    """Return the best default that is or can be downloaded, else any installed model, else None."""
+    for entry in default_candidates():
+        try:
+            yield from fetch(entry, cancel)
+            return entry
+        except ModelError as error:
+            yield Skipped(entry, str(error))
+    return best_installed()
+
+
+def best_installed() -> Entry | None:
+    usable = (entry for entry in catalogue.LANGUAGE_MODELS if entry is not catalogue.TEST_MODEL)
+    return next(filter(locate, usable), None)
+
+
+def _local_path(name: str) -> Path | None:
+    """A catalogue name wins over a folder that happens to share it; "./name" means the folder."""
+    if not name.strip() or catalogue.find(name, catalogue.LANGUAGE_MODELS):
+        return None
+    try:
+        path = Path(name).expanduser()
+        if not path.exists():
+            return None
+    except (OSError, RuntimeError):  # Too long for a path, or "~" before an unknown user.
+        return None
+    ggufs = list(path.glob("*.gguf"))
+    return (ggufs[0] if len(ggufs) == 1 and not any(path.glob("*.safetensors")) else path).absolute()
