@@ -1,0 +1,84 @@
+"""The way in to every reader. Each format's library is imported only when a file needs it."""
+
+import importlib
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from core.errors import Unreadable
+from core.reading.limits import check_size
+from core.reading.pages import Page
+
+log = logging.getLogger(__name__)
+_READERS = {
+    suffix: module
+    for module, suffixes in {
+        "pdf.reader": ".pdf",
+        "text": ".txt .md .markdown",
+        "webpage": ".html .htm .xhtml",
+        "word": ".docx",
+        "slides": ".pptx",
+        "workbook": ".xlsx",
+        "delimited": ".csv .tsv",
+        "ebook": ".epub",
+        "mail": ".eml",
+        "images": ".png .jpg .jpeg .tif .tiff .bmp .gif .webp",
+    }.items()
+    for suffix in suffixes.split()
+}
+SUFFIXES = frozenset(_READERS)
+
+
+def read(path: Path) -> Iterator[Page]:
+    """Stream a file's pages. Those without a text layer come with `needs_ocr`, for `recognise` to read."""
+    suffix = path.suffix.lower()
+    if suffix not in _READERS:
+        raise Unreadable(f"Citewell does not read {suffix or 'untyped'} files; save it as PDF, DOCX or text.")
+    reader = importlib.import_module(f"core.reading.{_READERS[suffix]}")
+    has_content, problem = False, ""
+    with _explained(path):
+        size = path.stat().st_size
+        check_size(size)
+        if not size:
+            raise Unreadable("It is empty; add it again once it has content.")
+        for page in reader.read(path):
+            has_content = has_content or bool(page.blocks) or page.needs_ocr
+            problem = problem or page.problem
+            yield page
+    if not has_content:
+        raise Unreadable(problem or "It holds no text; check that it is the file you meant.")
+
+
+def recognise(path: Path, number: int) -> Page:
+    """Read one PDF page or image frame by OCR."""
+    from core.reading import ocr
+
+    with _explained(path):
+        return ocr.recognise(path, number)
+
+
+def unlock(path: Path, password: str, target: Path) -> None:
+    """Write a decrypted copy of a PDF."""
+    from core.reading.pdf import document
+
+    with _explained(path):
+        document.unlock(path, password, target)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    """Parsers meet damage with every kind of exception, so all but the system's own count as damage."""
+    try:
+        yield
+    except (Unreadable, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise Unreadable(
+                f"It could not be opened ({error.strerror}); check the file and add it again."
+            ) from error
+        log.info("Reading failed", exc_info=True)
+        raise Unreadable(
+            f"It is damaged or not really a {path.suffix[1:].upper()} file; save or download it again."
+        ) from error

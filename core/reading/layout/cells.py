@@ -1,0 +1,103 @@
+"""Finds tables of words, whose cells may wrap, from where their pieces stand."""
+
+from dataclasses import dataclass
+
+from core.reading.characters import LIST_MARKER
+from core.reading.layout.figures import ends_in_figures
+from core.reading.layout.pieces import Piece
+
+CELL_LINES = 14
+
+
+@dataclass(slots=True)
+class CellRow:
+    cells: list[list[Piece]]  # Each cell's pieces, top down.
+    start: int
+    end: int  # The row is made of pieces[start:end].
+
+    def spans(self) -> list[tuple[float, float]]:
+        return [
+            (min(piece.left for piece in cell), max(piece.right for piece in cell)) for cell in self.cells
+        ]
+
+
+def word_tables(pieces: list[Piece]) -> list[list[CellRow]]:
+    """Runs of rows whose cells line up."""
+    tables: list[list[CellRow]] = []
+    start = 0
+    while start < len(pieces):
+        row = _row_from(pieces, start, tables[-1][-1] if tables and tables[-1][-1].end == start else None)
+        if not row:
+            start += 1
+            continue
+        if tables and start - tables[-1][-1].end <= 1 and _lines_up(row, tables[-1]):
+            tables[-1].append(row)
+        else:
+            tables.append([row])
+        start = row.end
+    return [table for table in tables if len(table) > 2 or (len(table) == 2 and _is_plain_pair(table))]
+
+
+def _is_plain_pair(table: list[CellRow]) -> bool:
+    upper, lower = table
+    return len(upper.cells) == len(lower.cells) and (len(upper.cells) > 2 or upper.cells[0][0].bold)
+
+
+def _row_from(pieces: list[Piece], start: int, above: CellRow | None) -> CellRow | None:
+    cells = [[pieces[start]]]
+    top = bottom = pieces[start].baseline
+    end = start + 1
+    for piece in pieces[start + 1 : start + 8 * CELL_LINES]:
+        last = cells[-1][-1]
+        if piece.margin or piece.turns != last.turns or ends_in_figures(piece.text):
+            break
+        if piece.left > max(part.right for part in cells[-1]) - 1:
+            if len(cells[-1]) == 1 or not piece.level_with(last) or piece.left > last.right + piece.size:
+                # A tall first cell may be a heading or a paragraph above the row.
+                if not top - 5 * piece.size < piece.baseline < bottom + piece.size:
+                    break
+                if len(cells) == 1 and piece.baseline > top + 0.6 * piece.size and piece.level_with(last):
+                    return None
+                if LIST_MARKER.fullmatch(last.text) and (len(cells) > 1 or not last.text[0].isalnum()):
+                    cells[-1].append(piece)
+                else:
+                    cells.append([piece])
+        elif (cell := _cell_above(piece, cells)) and len(cell) < CELL_LINES:
+            cell.append(piece)
+        else:
+            break
+        top, bottom, end = min(top, piece.baseline), max(bottom, piece.baseline), end + 1
+    first = cells[0][0]
+    if len(cells) < 2 or first.margin or ends_in_figures(first.text):
+        return None
+    if len(cells) == 2 and LIST_MARKER.fullmatch(first.text):
+        return None
+    return CellRow(cells, start, end)
+
+
+def _cell_above(piece: Piece, cells: list[list[Piece]]) -> list[Piece] | None:
+    under = [cell for cell in cells if any(piece.overlaps(part) for part in cell)]
+    if len(under) != 1:
+        return None
+    cell = under[0]
+    drop = (piece.baseline - cell[-1].baseline) / piece.size
+    if cell is cells[-1]:
+        fits = len(cells) > 1 or cell[-1].bold == piece.bold
+        return cell if fits and 0.5 < drop < (2.4 if len(cells) > 1 else 1.5) else None
+    if cell is cells[0] and not piece.text[0].islower():
+        return None
+    return cell if 0.5 < drop < 1.5 else None
+
+
+def _lines_up(row: CellRow, table: list[CellRow]) -> bool:
+    """Every cell lies under a column of its own."""
+    for other in (table[-1], table[0], max(table[-8:], key=lambda earlier: len(earlier.cells))):
+        few, many = sorted((row.spans(), other.spans()), key=len)
+        under = [
+            {index for index, (left, right) in enumerate(many) if left - 6 < span[1] and span[0] < right + 6}
+            for span in few
+        ]
+        below = 0 < row.cells[0][0].baseline - table[-1].cells[0][0].baseline < 30 * row.cells[0][0].size
+        if below and all(len(found) == 1 for found in under) and len(set.union(*under)) == len(few):
+            return True
+    return False

@@ -1,0 +1,62 @@
+"""Runs of text with their place on a page, whether a text layer or OCR gave them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+SOFT_HYPHEN = "\xad"
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    """Text on one baseline without a wide gap. Distances are in the text's own frame, with y downward."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    bold: bool = False
+    turns: int = 0  # Quarter turns of the writing direction.
+    margin: bool = False
+
+    def level_with(self, other: "Piece") -> bool:
+        tolerance = 0.55 * max(self.size, other.size)
+        return self.turns == other.turns and abs(self.baseline - other.baseline) < tolerance
+
+    def overlaps(self, other: "Piece") -> bool:
+        return self.left < other.right and other.left < self.right
+
+
+def body_size(pieces: Iterable[Piece]) -> float:
+    """The type size of most of the text."""
+    sizes: Counter[float] = Counter()
+    for piece in pieces:
+        sizes[round(piece.size, 1)] += len(piece.text)
+    return max(sizes, key=sizes.__getitem__, default=10.0)
+
+
+def lines_of(pieces: Iterable[Piece]) -> list[list[Piece]]:
+    """Neighbours in reading order that stand side by side."""
+    lines: list[list[Piece]] = []
+    for piece in pieces:
+        last = lines[-1][-1] if lines else None
+        if (
+            last
+            and piece.level_with(last)
+            and piece.left > last.right - piece.size
+            and piece.margin == last.margin
+        ):
+            lines[-1].append(piece)
+        else:
+            lines.append([piece])
+    return lines
+
+
+def joined(line: list[Piece]) -> Piece:
+    if len(line) == 1:
+        return line[0]
+    main = max(line, key=lambda piece: len(piece.text))
+    text = " ".join(piece.text for piece in line)
+    bold = all(piece.bold for piece in line if len(piece.text) > 3) and main.bold
+    return Piece(text, line[0].left, line[-1].right, main.baseline, main.size, bold, main.turns, main.margin)
