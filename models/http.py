@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from models.cancel import Cancelled, CancelToken
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 10
 READ_SECONDS = 60
 POLL_SECONDS = 0.02
+THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")  # What is meant for these must not go to a proxy.
 
 
 def client(**kwargs: Any) -> "httpx.Client":
@@ -63,7 +65,7 @@ class _Transfer:
         with suppress(Cancelled):
             try:
                 with (
-                    client() as http,
+                    client(trust_env=urlsplit(url).hostname not in THIS_COMPUTER) as http,
                     http.stream(method, url, extensions={"trace": self._trace}, **options) as response,
                 ):
                     self._put(response)

@@ -12,7 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from models.errors import ModelError
 from models.language.backend import Backend
-from models.language.interface import Prompt, Turn
+from models.language.interface import Prompt, Turn, encodable
 from models.language.reply import THOUGHT_CLOSES, THOUGHT_OPENS
 
 PLAIN_TEMPLATE = (
@@ -25,7 +25,6 @@ PLAIN_STOP = "\nUser:"
 SLOT = re.compile("\ue000(\\d+)\ue001")
 # Some templates mark turns with ordinary text: <|user|>, [INST] or "Assistant:".
 TEXT_MARKER = re.compile(r"</?\|?\w+\|?>|\[/?[A-Z_]+\]|^(?:#+ )?[A-Z]\w+:", re.MULTILINE)
-UNENCODABLE = re.compile("[\ud800-\udfff]")
 
 
 class ChatFormat:
@@ -121,7 +120,7 @@ class ChatFormat:
 def _defuse(text: str, text_markers: set[str]) -> str:
     for marker in sorted(text_markers):
         text = text.replace(marker, f"{marker[:-1]} {marker[-1]}")
-    return UNENCODABLE.sub("\ufffd", text)
+    return encodable(text)
 
 
 def _refuse(message: str) -> NoReturn:

@@ -49,3 +49,8 @@ class LanguageModel(Protocol):
         """Yield the reply. Raises Cancelled when stopped; closing the generator stops it too."""
 
     def close(self) -> None: ...
+
+
+def encodable(text: str) -> str:
+    """The text without lone surrogates, which tokenisers and servers reject."""
+    return text.encode(errors="replace").decode()

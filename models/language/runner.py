@@ -19,14 +19,18 @@ MAX_THINKING_TOKENS = 1024
 
 
 def open_runner(name: str, path: Path) -> "Runner":
+    return Runner(name, open_backend(path))
+
+
+def open_backend(path: Path) -> Backend:
     # One back end to a process: torch takes seconds to import, and its OpenMP can clash with llama.cpp's.
     if path.is_dir():
         from models.language.torch_backend import TorchBackend
 
-        return Runner(name, TorchBackend(path))
+        return TorchBackend(path)
     from models.language.llama_backend import LlamaBackend
 
-    return Runner(name, LlamaBackend(path))
+    return LlamaBackend(path)
 
 
 class Runner:

@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, logging
 
 BATCH_TOKENS = 512
+TYPICAL_PROMPT_TOKENS = 128
 
 
 class TorchBackend:
@@ -29,6 +31,8 @@ class TorchBackend:
         self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
         self._tokenizer, self._model = _load(folder, _precision(self._device))
         self._model.to(self._device)
+        if self._device.type == "cpu" and self._model.dtype == torch.bfloat16:
+            _pack_weights(self._model)
         self.description = self._describe()
         self._cache: Any = None
         self._cancel = CancelToken()
@@ -47,8 +51,8 @@ class TorchBackend:
     def evaluate(self, tokens: Sequence[int], cancel: CancelToken) -> np.ndarray:
         self._cancel = cancel
         for part in torch.tensor([tokens], device=self._device).split(BATCH_TOKENS, dim=1):
-            output = self._model(part, past_key_values=self._cache, use_cache=True, logits_to_keep=1)
-            self._cache = output.past_key_values
+            output = self._model(part, cache=self._cache, use_cache=True, logits_to_keep=1)
+            self._cache = output.cache
         return output.logits[0, -1].float().cpu().numpy()
 
     @torch.inference_mode()
@@ -86,6 +90,18 @@ def _precision(device: torch.device) -> torch.dtype:
         return torch.bfloat16
     features = torch.cpu.get_capabilities()
     return torch.bfloat16 if features.get("avx512_bf16") or features.get("amx_bf16") else torch.float32
+
+
+def _pack_weights(model: torch.nn.Module) -> None:
+    """oneDNN otherwise rearranges every weight matrix for its kernels on every call."""
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear:
+            weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), TYPICAL_PROMPT_TOKENS)
+            layer.forward = partial(_packed_linear, weight, layer.bias)  # type: ignore[method-assign,assignment]
+
+
+def _packed_linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
 def _load(folder: Path, precision: torch.dtype) -> tuple[Any, Any]:

@@ -1,0 +1,37 @@
+"""Which server to ask, in which protocol, for which model."""
+
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlsplit
+
+from models.cloud.errors import CloudError
+
+
+@dataclass(frozen=True)
+class Provider:
+    api: Literal["openai", "anthropic"]
+    url: str  # The base, ending in /v1.
+    model: str
+
+    def __post_init__(self) -> None:
+        if self.api not in ("openai", "anthropic"):
+            raise CloudError('The provider\'s protocol (CITEWELL_CLOUD_API) must be "openai" or "anthropic".')
+        object.__setattr__(self, "url", self.url.strip().rstrip("/"))
+        if not _is_plain_address(self.url):  # It is not quoted, since it may hold a key.
+            raise CloudError(
+                "The provider's address (CITEWELL_CLOUD_URL) must look like https://host/v1, "
+                "with no password or query in it."
+            )
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+
+def _is_plain_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        reachable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return reachable and url.isprintable() and not set(url) & set("@?# ")
