@@ -24,6 +24,7 @@ class Item:
     context: str = ""
     label: str = ""
     level: int = 0  # A heading's depth, 1 being outermost.
+    preformatted: bool = False
 
 
 def prose(text: str, level: int = 0) -> Iterator[Item]:

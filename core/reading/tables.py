@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise, zip_longest
+from itertools import islice, pairwise
 from statistics import median_high
 
 from core.reading.characters import one_line
@@ -72,8 +72,7 @@ def table_items(rows: Iterable[Row], caption: str = "") -> Iterator[Item]:
                 yield Item("text", line + "\n", label=row.label)
             for row in head[titles:]:
                 yield Item("columns", _line(row.cells, indent, width) + "\n", label=row.label)
-            stacks = zip_longest(*(row.cells for row in head[titles:]), fillvalue="")
-            names = [" ".join(dict.fromkeys(filter(None, stack))) for stack in stacks]
+            names = _column_names([row.cells for row in head[titles:]], width)
             context = row_context(captions + above, _line(names, indent, width))
         row = ahead.popleft()
         ahead.extend(islice(source, LOOK_AHEAD_ROWS - len(ahead)))
@@ -95,6 +94,22 @@ def _filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
 def _line(cells: Sequence[str], indent: int, width: int) -> str:
     padded = [*cells, *[""] * (width - len(cells))]
     return CELL_SEPARATOR.join(padded if any(padded[:indent]) else padded[indent:])
+
+
+def _column_names(headings: list[Sequence[str]], width: int) -> list[str]:
+    """An upper heading also covers the empty cells to its right, where a lower one stands."""
+    names = [""] * width
+    for cells in reversed(headings):
+        spanning = ""
+        for column in range(width):
+            own = cells[column] if column < len(cells) else ""
+            spanning = own or spanning
+            upper = spanning if names[column] else own
+            names[column] = (
+                names[column] if names[column].startswith(upper) else f"{upper} {names[column]}".strip()
+            )
+            spanning = spanning if column else ""
+    return names
 
 
 def _indent(cells: Sequence[str]) -> int:

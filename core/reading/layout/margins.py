@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from core.reading.layout.figures import amounts, period_count
-from core.reading.layout.pieces import Piece, body_size, joined
+from core.reading.layout.pieces import Piece, body_size, joined, top_down
 from core.reading.tables import UNITS
 
 ZONE = 0.14  # Share of the page's height at either end.
@@ -37,18 +38,11 @@ def edges(pieces: list[Piece], page_box: tuple[float, float, float, float]) -> l
     turns = Counter(piece.turns for piece in pieces).most_common(1)[0][0]
     left, bottom, right, top = page_box
     upper, lower = ((-top, -bottom), (left, right), (bottom, top), (-right, -left))[turns]
-    lines: list[list[Piece]] = []
-    for piece in sorted(
-        (piece for piece in pieces if piece.turns == turns), key=lambda piece: piece.baseline
-    ):
-        if lines and piece.level_with(lines[-1][0]):
-            lines[-1].append(piece)
-        else:
-            lines.append([piece])
+    lines = top_down(piece for piece in pieces if piece.turns == turns)
     body, found = body_size(pieces), []
     for at_top, inward in ((True, lines), (False, lines[::-1])):
-        for line, inner in zip(inward[:EDGE_LINES], inward[1:], strict=False):
-            whole = joined(sorted(line, key=lambda piece: piece.left))
+        for line, inner in pairwise(inward[: EDGE_LINES + 1]):
+            whole = joined(line)
             depth = whole.baseline - upper if at_top else lower - whole.baseline
             found.append(
                 Edge(

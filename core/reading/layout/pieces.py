@@ -53,6 +53,17 @@ def lines_of(pieces: Iterable[Piece]) -> list[list[Piece]]:
     return lines
 
 
+def top_down(pieces: Iterable[Piece]) -> list[list[Piece]]:
+    """Lines across the whole page, each from left to right."""
+    lines: list[list[Piece]] = []
+    for piece in sorted(pieces, key=lambda piece: piece.baseline):
+        if lines and piece.level_with(lines[-1][0]):
+            lines[-1].append(piece)
+        else:
+            lines.append([piece])
+    return [sorted(line, key=lambda piece: piece.left) for line in lines]
+
+
 def joined(line: list[Piece]) -> Piece:
     if len(line) == 1:
         return line[0]

@@ -1,0 +1,49 @@
+"""Pictures and scans. Their text comes from OCR; reading only counts their pages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from core.errors import Unreadable
+from core.reading.limits import IMAGE_PIXELS, check_pages
+from core.reading.pages import Page
+
+Image.MAX_IMAGE_PIXELS = None  # Citewell's own limit applies, frame by frame.
+_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
+
+
+def read(path: Path) -> Iterator[Page]:
+    with _opened(path, 1) as image:
+        total = _page_count(image)
+    check_pages(total)
+    for number in range(1, total + 1):
+        yield Page("", (), number, total=total, needs_ocr=True)
+
+
+def picture(path: Path, number: int) -> Image.Image:
+    """A page the right way up, as on white paper."""
+    with _opened(path, number) as image:
+        upright = ImageOps.exif_transpose(image)
+    if upright.mode.startswith("I"):
+        upright = upright.convert("I").point(lambda value: value / 256)
+    if upright.has_transparency_data:
+        upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright.convert("RGBA"))
+    return upright.convert("RGB")
+
+
+def _page_count(image: Image.Image) -> int:
+    """The frames of other formats are an animation or a preview."""
+    return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+
+
+@contextmanager
+def _opened(path: Path, number: int) -> Iterator[Image.Image]:
+    with Image.open(path, formats=_FORMATS) as image:
+        image.seek(number - 1)
+        if image.width * image.height > IMAGE_PIXELS:
+            raise Unreadable(
+                f"It has more than the limit of {IMAGE_PIXELS // 10**6} million pixels; save it at a smaller size."
+            )
+        yield image

@@ -1,0 +1,105 @@
+"""E-mail messages with the attachments that Citewell can read."""
+
+import email
+import email.policy
+import tempfile
+from collections.abc import Iterator
+from email.message import EmailMessage
+from pathlib import Path, PurePath
+
+from core.errors import Unreadable
+from core.reading import formats, markup, text
+from core.reading.characters import one_line
+from core.reading.decoding import decoded
+from core.reading.limits import MAIL_BYTES, check_size
+from core.reading.pages import Page
+from core.reading.parts import Item, parts_of, prose
+from core.reading.tables import with_captions
+
+_HEADERS = ("From", "To", "Cc", "Date")
+_ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+
+
+def read(path: Path) -> Iterator[Page]:
+    check_size(path.stat().st_size, MAIL_BYTES)
+    content = path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
+    message = email.message_from_bytes(content, policy=email.policy.default)
+    if not any(name in message for name in (*_HEADERS, "Subject")):
+        raise Unreadable("It is not an e-mail message; save it again from your mail program as .eml.")
+    if message.get_content_type() in _ENCRYPTED:
+        raise Unreadable("The message is encrypted; save a decrypted copy from your mail program.")
+    return _pages(message)
+
+
+def _pages(message: EmailMessage) -> Iterator[Page]:
+    yield from parts_of(with_captions(_items(message)))
+    for name, part in _attachments(message):
+        if isinstance(part.get_payload(), list):
+            yield from _pages(part.get_content())
+        elif PurePath(name).suffix.lower() in formats.SUFFIXES and part.get_content_maintype() != "image":
+            yield from _attached(name, part)
+
+
+def _attachments(message: EmailMessage) -> Iterator[tuple[str, EmailMessage]]:
+    for part in message.iter_parts() if message.get_content_maintype() == "multipart" else ():
+        assert isinstance(part, EmailMessage)
+        name = one_line(part.get_filename() or "")
+        if name or part.get_content_type() == "message/rfc822":
+            yield name or "forwarded message", part
+        else:
+            yield from _attachments(part)
+
+
+def _items(message: EmailMessage) -> Iterator[Item]:
+    yield from prose(message.get("Subject", ""), level=1)
+    lines = [f"{name}: {message[name]}" for name in _HEADERS if name in message]
+    if names := ", ".join(name for name, _ in _attachments(message)):
+        lines.append(f"Attachments: {names}")
+    yield from prose("\n".join(lines))
+    for kind in ("html", "plain"):  # HTML keeps tables.
+        body = message.get_body((kind,))
+        source = _text_of(body).strip() if body else ""
+        if kind == "plain":
+            yield from text.items_of((f"{line}\n" for line in [*source.splitlines(), ""]), markdown=False)
+        elif source and (items := list(markup.items_of(markup.parse(source)))):
+            yield from items
+            return
+
+
+def _bytes_of(part: EmailMessage) -> bytes:
+    content = part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""
+
+
+def _text_of(part: EmailMessage) -> str:
+    try:
+        return _bytes_of(part).decode(part.get_content_charset() or "ascii")
+    except (LookupError, UnicodeError):
+        return decoded(_bytes_of(part))
+
+
+def _attached(name: str, part: EmailMessage) -> Iterator[Page]:
+    label = f"attachment {name}"
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "attachment" + PurePath(name).suffix)
+        path.write_bytes(_bytes_of(part))
+        try:
+            for page in formats.read(path):
+                problem = (
+                    "A scanned page; save the attachment and add it to read that."
+                    if page.needs_ocr
+                    else page.problem
+                )
+                place = ", ".join(
+                    filter(None, [label, page.label or (f"p. {page.number}" if page.number else "")])
+                )
+                ending = "\n" * (page.number is not None or not page.text.endswith("\n"))
+                yield Page(
+                    page.text + ending,
+                    page.blocks,
+                    label=place,
+                    section=(name, *page.section),
+                    problem=problem,
+                )
+        except Unreadable as error:
+            yield Page("", (), label=label, problem=str(error))

@@ -1,0 +1,120 @@
+"""A web page without its boilerplate.
+
+trafilatura decides what is the article, but the page's own markup gives its headings, tables and code.
+"""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from lxml import etree, html
+
+from core.errors import Unreadable
+from core.reading import markup
+from core.reading.pages import Page
+from core.reading.parts import Item, parts_of, prose
+from core.reading.tables import with_captions
+
+WALL_CHARACTERS = 500  # A page that says more than this has content of its own.
+DOCUMENT_CHARACTERS = 300_000  # Beside this much text boilerplate is negligible, and finding it slow.
+REMEDY = "open it in your browser, save it as a complete page or PDF, and add that file."
+_FURNITURE = etree.XPath(
+    "//nav | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='dialog'] | //dialog"
+    " | //*[self::footer or self::aside][not(ancestor::article or ancestor::main or .//article or .//main)]"
+)
+_WANTS_SCRIPTS = re.compile(
+    r"(?i)(enable|requires?|turn on|needs?) javascript|javascript (is|must|required)|^\W*loading\W*$"
+)
+_WANTS_LOGIN = re.compile(
+    r"(?i)\b((sign|log) ?in|subscribe) to (continue|view|read|see|access)|must be (logged|signed) in"
+)
+_WANTS_PROOF = re.compile(
+    r"(?i)(verify|confirm)(ing)? (that )?you are (a )?human|checking your browser|are you a robot"
+)
+_WORD = re.compile(r"\w+")
+
+
+def read(path: Path) -> Iterator[Page]:
+    tree = markup.parse_file(path)
+    for element in _FURNITURE(tree):
+        if element.getparent() is not None and not element.xpath(".//main | .//h1"):
+            element.drop_tree()
+    everything = list(markup.items_of(tree))
+    length = sum(len(item.text) for item in everything)
+    items = everything
+    if length < DOCUMENT_CHARACTERS and _has_surroundings(tree, length):
+        items = _article(tree, everything) or everything
+    _refuse_walls(tree, items)
+    if items and not any(item.level == 1 for item in items):
+        title = next((item.text for item in everything if item.level == 1), tree.findtext(".//title", ""))
+        if title.strip() != items[0].text.strip():
+            items = [*prose(title, level=1), *items]
+    return parts_of(with_captions(items))
+
+
+def _has_surroundings(tree: html.HtmlElement, length: int) -> bool:
+    """An exported report or a plain page is all content, and nothing may be dropped from it."""
+    linked = tree.xpath("//a[@href and not(starts-with(@href, '#')) and not(ancestor::p or ancestor::td)]")
+    has_notices = tree.xpath("//body//script | //*[contains(@class, 'cookie') or contains(@id, 'cookie')]")
+    return bool(has_notices) or sum(len(link.text_content().strip()) for link in linked) > 0.01 * length
+
+
+def _refuse_walls(tree: html.HtmlElement, items: list[Item]) -> None:
+    text = " ".join(item.text for item in items if not item.level)
+    if len(text) > WALL_CHARACTERS:
+        return
+    has_password = any(field.get("type", "").lower() == "password" for field in tree.iter("input"))
+    if has_password or _WANTS_LOGIN.search(text):
+        raise Unreadable(f"The page shows only a login or subscription prompt; {REMEDY}")
+    if _WANTS_PROOF.search(text):
+        raise Unreadable(f"The site shows only a check for robots; {REMEDY}")
+    if tree.find(".//script") is not None and (not text.strip() or _WANTS_SCRIPTS.search(text)):
+        raise Unreadable(f"The page builds its text with scripts, which Citewell does not run; {REMEDY}")
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(text.casefold()))
+
+
+def _triples(words: tuple[str, ...]) -> list[tuple[str, ...]]:
+    return [words[start : start + 3] for start in range(len(words) - 2)]
+
+
+def _article(tree: html.HtmlElement, items: list[Item]) -> list[Item]:
+    with warnings.catch_warnings(action="ignore"):  # It warns about download features that are not used.
+        import trafilatura
+
+    extracted = trafilatura.extract(tree, include_comments=False) or ""
+    lines = Counter(_words(line) for line in extracted.splitlines())
+    triples = Counter(_triples(_words(extracted)))
+    wanted, found = triples.total(), 0
+    keep = []
+    for item in items:
+        words = _words(re.sub(r"^\d+\. ", "", item.text))
+        own = Counter(_triples(words))
+        shared = sum(min(count, triples[triple]) for triple, count in own.items())
+        keep.append(bool(words) and (lines[words] > 0 or (len(words) > 4 and shared > 0.6 * own.total())))
+        if keep[-1]:
+            # What the page repeats, as in a pull quote, is kept only as often as the article has it.
+            lines[words] -= 1
+            triples.subtract(own)
+            found += len(words)
+    if found < 0.7 * wanted:
+        return [item for line in extracted.splitlines() for item in prose(line)]  # It was in the page's data.
+    if not any(keep):
+        return []
+    first, last = keep.index(True), len(keep) - keep[::-1].index(True)
+    while last < len(items) and (_is_structured(items[last]) or items[last].level):
+        last += 1
+    while first and (_is_structured(items[first - 1]) or items[first - 1].level):
+        first -= 1
+    for index in reversed(range(first, last)):
+        introduces = items[index].level and index + 1 < last and keep[index + 1]
+        keep[index] = keep[index] or _is_structured(items[index]) or bool(introduces)
+    return [item for item, kept in zip(items, keep, strict=True) if kept]
+
+
+def _is_structured(item: Item) -> bool:
+    return item.kind in ("row", "columns") or item.preformatted

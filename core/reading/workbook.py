@@ -1,0 +1,39 @@
+"""Excel workbooks, streamed row by row with the values that were last calculated."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+
+from core.reading.archives import check_archive
+from core.reading.display import displayed
+from core.reading.pages import Page
+from core.reading.parts import parts_of, prose
+from core.reading.tables import Row, table_items, with_captions
+
+
+def read(path: Path) -> Iterator[Page]:
+    check_archive(path, parsed_whole=False)
+    warnings.filterwarnings("ignore", module="openpyxl")  # About features that it would lose in saving.
+    with closing(openpyxl.load_workbook(path, read_only=True, data_only=True, keep_links=False)) as workbook:
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()  # Some programs state a wrong size.
+            items = table_items(_rows(sheet))
+            if first := next(items, None):
+                titled = chain(prose(sheet.title, level=1), [first], items)
+                yield from parts_of(with_captions(titled), f"sheet {sheet.title}")
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        texts = [
+            displayed(cell.value, cell.number_format if cell.data_type == "n" else None)
+            if cell.value is not None
+            else ""
+            for cell in cells
+        ]
+        yield Row(texts, f"row {number}")
