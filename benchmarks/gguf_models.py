@@ -4,6 +4,7 @@ python -m benchmarks.gguf_models smollm2-360m-torch
 """
 
 import argparse
+import json
 import subprocess
 import sys
 import tarfile
@@ -11,6 +12,7 @@ import tempfile
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -20,7 +22,8 @@ from models.cancel import CancelToken
 
 LLAMA_VERSION = version("llama-cpp-python")
 CACHE = user_cache_path("citewell", appauthor=False) / "gguf" / LLAMA_VERSION
-CONVERTER_PARTS = ("convert_hf_to_gguf.py", "conversion/", "gguf-py/", "models/templates/LFM")
+CONVERTER_PARTS = ("convert_hf_to_gguf.py", "conversion/", "gguf-py/", "models/templates/")
+LFM_TOKENS = {"<repo_name>": "<|startoftext|>", "<reponame>": "<think>", "<file_sep>": "</think>"}
 
 
 def cached(name: str, make: Callable[[Path], None]) -> Path:
@@ -70,6 +73,34 @@ def q8_gguf(name: str) -> Path:
         f"{name.removesuffix('-torch')}-q8_0.gguf",
         lambda target: convert(safetensors_folder(name), target, "q8_0"),
     )
+
+
+def write_random_lfm(folder: Path, precision: str, **shape: Any) -> None:
+    """A model of LFM2.5's architecture and chat template, with random weights and SmolLM2's vocabulary."""
+    import torch
+    from transformers import AutoModelForCausalLM, Lfm2Config, PreTrainedTokenizerFast
+
+    torch.manual_seed(0)
+    config = Lfm2Config(block_auto_adjust_ff_dim=False, bos_token_id=3, eos_token_id=2, **shape)
+    AutoModelForCausalLM.from_config(config, dtype=precision).save_pretrained(folder)
+
+    text = (safetensors_folder(catalogue.TEST_MODEL.name) / "tokenizer.json").read_text(encoding="utf-8")
+    for spare, name in LFM_TOKENS.items():
+        text = text.replace(f'"{spare}"', f'"{name}"')
+    vocabulary = json.loads(text)
+    for token in vocabulary["added_tokens"]:
+        token["special"] = token["content"].startswith("<|")  # The rest become user-defined tokens.
+    (folder / "tokenizer.json").write_text(json.dumps(vocabulary), encoding="utf-8")
+    PreTrainedTokenizerFast(
+        tokenizer_file=str(folder / "tokenizer.json"),
+        bos_token="<|startoftext|>",
+        eos_token="<|im_end|>",
+        chat_template=chat_template("LFM2.5-Instruct"),
+    ).save_pretrained(folder)
+
+
+def chat_template(name: str) -> str:
+    return (llama_source() / "models" / "templates" / f"{name}.jinja").read_text(encoding="utf-8")
 
 
 def _python(*arguments: str | Path) -> None:

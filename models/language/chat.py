@@ -111,7 +111,7 @@ class ChatFormat:
                 raise_exception=_refuse,
                 strftime_now=time.strftime,
             )
-        except jinja2.TemplateError:
+        except Exception:  # Being code, it can fail in any way.
             return None
         parts = SLOT.split(text)
         return parts[::2] if parts[1::2] == [str(index) for index in range(slots)] else None

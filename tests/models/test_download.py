@@ -1,0 +1,182 @@
+import os
+import random
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from models import catalogue, download
+from models.cancel import Cancelled, CancelToken
+from models.download import Downloading, fetch, locate, remove
+from models.errors import ModelError
+from models.hub import cache_folder
+
+WEIGHTS = random.Random(0).randbytes(300_000)
+
+
+@pytest.fixture
+def entry(hub):
+    return hub.publish("maker/model", {"config.json": b"{}", "model.safetensors": WEIGHTS})
+
+
+def fetch_all(entry):
+    events = list(fetch(entry, CancelToken()))
+    assert (locate(entry) / "model.safetensors").read_bytes() == WEIGHTS
+    return events
+
+
+def stored_bytes(entry):
+    return sum(
+        path.lstat().st_size for path in cache_folder(entry.repository).rglob("*") if not path.is_dir()
+    )
+
+
+def test_a_download_reports_progress_and_is_then_found_without_the_network(hub, entry, monkeypatch):
+    monkeypatch.setattr(download, "PROGRESS_SECONDS", -1)
+    assert locate(entry) is None
+    events = fetch_all(entry)
+    assert len(events) > 2
+    assert events == sorted(events, key=lambda event: event.done_bytes)
+    assert events[-1] == Downloading("Model", 300_002, 300_002)
+    hub.requests.clear()
+    assert (fetch_all(entry), hub.requests) == ([], [])
+
+
+def test_the_hub_learns_nothing_about_the_user(hub, entry, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    fetch_all(entry)
+    sent = {name for request in hub.requests for name in request.headers}
+    assert sent == {"host", "accept", "accept-encoding", "connection", "user-agent"}
+    assert all(re.fullmatch(r"python-httpx/[\d.]+", r.headers["user-agent"]) for r in hub.requests)
+
+
+def test_huggingface_hub_finds_what_was_downloaded(entry):
+    from huggingface_hub import try_to_load_from_cache
+
+    fetch_all(entry)
+    found = try_to_load_from_cache("maker/model", "config.json", os.environ["HF_HUB_CACHE"], entry.revision)
+    assert found == str(locate(entry) / "config.json")
+
+
+def test_a_cut_download_goes_on_from_where_it_ended(hub, entry):
+    hub.faults = [("cut", 50_000)] * 4
+    fetch_all(entry)
+    assert hub.ranges == [None, "bytes=50000-", "bytes=100000-", "bytes=150000-", "bytes=200000-"]
+
+
+def test_a_server_without_ranges_starts_the_file_again(hub, entry):
+    hub.faults, hub.honours_ranges = [("cut", 50_000)], False
+    fetch_all(entry)
+
+
+def test_stop_ends_a_stalled_download_and_keeps_its_bytes(hub, entry, monkeypatch):
+    monkeypatch.setattr(download, "PROGRESS_SECONDS", -1)
+    hub.faults, cancel = [("stall", 70_000)], CancelToken()
+    with pytest.raises(Cancelled):
+        for event in fetch(entry, cancel):
+            if event.done_bytes == 70_002:
+                hub.cancel_when_stalled(cancel)
+    assert locate(entry) is None
+    fetch_all(entry)
+    assert hub.ranges == [None, "bytes=70000-"]
+
+
+def test_a_download_that_never_advances_gives_up(hub, entry):
+    hub.faults = [("cut", 0)] * 3
+    with pytest.raises(ModelError, match="keeps breaking"):
+        fetch_all(entry)
+
+
+@pytest.mark.parametrize("served", [WEIGHTS[:-1] + b"?", WEIGHTS + b"more"], ids=["changed", "longer"])
+def test_wrong_bytes_are_discarded(hub, entry, served):
+    hub.repositories["maker/model"]["model.safetensors"] = served
+    with pytest.raises(ModelError, match="wrong hash"):
+        fetch_all(entry)
+    assert (locate(entry), stored_bytes(entry)) == (None, 2)
+
+
+def test_a_truncated_file_is_fetched_again(entry):
+    fetch_all(entry)
+    (locate(entry) / "model.safetensors").write_bytes(WEIGHTS[:10])
+    assert locate(entry) is None
+    fetch_all(entry)
+
+
+def test_a_refusal_is_final(hub, entry):
+    hub.repositories.clear()
+    with pytest.raises(ModelError, match=r"^Model could not be downloaded: .*HTTP 403"):
+        fetch_all(entry)
+    assert len(hub.requests) == 1
+
+
+def test_offline(hub, entry, monkeypatch):
+    hub.close()
+    with pytest.raises(ModelError, match="cannot be reached"):
+        fetch_all(entry)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(ModelError, match="HF_HUB_OFFLINE"):
+        fetch_all(entry)
+
+
+def test_an_unwritable_cache_is_explained(entry, tmp_path):
+    (tmp_path / "cache").write_text("a file is in the way")
+    with pytest.raises(ModelError, match="cannot be written"):
+        fetch_all(entry)
+
+
+def test_two_processes_download_a_file_once(hub, entry):
+    program = (
+        "from models.catalogue import *; from models.download import *;"
+        f"entry = {entry!r}; list(fetch(entry, CancelToken())); assert locate(entry)"
+    )
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: subprocess.run([sys.executable, "-c", program], check=True), range(2)))
+    assert hub.ranges == [None]
+
+
+def test_waiting_for_another_download_can_be_stopped(hub, entry):
+    first = fetch(entry, CancelToken())
+    next(first)
+    (cancel := CancelToken()).cancel()
+    with pytest.raises(Cancelled):
+        next(fetch(entry, cancel))
+    first.close()
+    fetch_all(entry)
+
+
+def test_remove_frees_the_space_and_spares_other_files(entry):
+    fetch_all(entry)
+    (locate(entry) / "other.gguf").write_bytes(b"theirs")
+    remove(entry)
+    remove(entry)
+    assert (locate(entry), stored_bytes(entry)) == (None, len(b"theirs"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_remove_spares_a_blob_that_another_revision_links_to(entry):
+    fetch_all(entry)
+    repository, folder = cache_folder(entry.repository), locate(entry)
+    for file in entry.files:
+        (folder / file.name).rename(repository / "blobs" / file.digest)
+        (folder / file.name).symlink_to(repository / "blobs" / file.digest)
+    (other := repository / "snapshots" / "other").mkdir()
+    (other / "config.json").symlink_to((folder / "config.json").resolve())
+    remove(entry)
+    assert [blob.read_bytes() for blob in (repository / "blobs").iterdir()] == [b"{}"]
+
+
+def test_the_catalogue_is_pinned():
+    assert len({entry.name for entry in catalogue.ENTRIES}) == len(catalogue.ENTRIES)
+    for entry in catalogue.ENTRIES:
+        assert re.fullmatch("[0-9a-f]{40}", entry.revision)
+        assert all(re.fullmatch("[0-9a-f]{64}", file.digest) for file in entry.files)
+
+
+def test_importing_loads_nothing_heavy():
+    program = (
+        "import sys, models.language.loading, models.cloud.model, models.cloud.keys;"
+        "print(*{'httpx', 'torch', 'llama_cpp', 'keyring', 'numpy', 'huggingface_hub'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
