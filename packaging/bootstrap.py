@@ -1,0 +1,332 @@
+"""Sets Citewell up in an environment of its own, on Linux, macOS or Windows. It needs only Python."""
+
+from __future__ import annotations  # An old Python must get as far as being told so.
+
+import argparse
+import hashlib
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LOCK = ROOT / "packaging" / "requirements.lock"
+OLDEST_PYTHON = (3, 11)
+
+TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+CUDA_PACKAGE = re.compile(r"(nvidia-|cuda-|triton=)")
+LLAMA = "llama-cpp-python"
+LLAMA_INDEX = "https://abetlen.github.io/llama-cpp-python/whl"
+# Any x86 processor with AVX2, no second OpenMP beside torch's, and no image models.
+LLAMA_FLAGS = "-DGGML_NATIVE=OFF -DGGML_OPENMP=OFF -DLLAVA_BUILD=OFF"
+# Loads the native library alone, since the package's own dependencies are installed later.
+LLAMA_LOADS = """
+import importlib.util, pathlib, runpy
+package = pathlib.Path(importlib.util.find_spec("llama_cpp").origin).parent
+runpy.run_path(str(package / "_ctypes_extensions.py"))["load_shared_library"]("llama", package / "lib")
+"""
+FAIL_FAST = ("--retries", "1", "--timeout", "20")
+
+# The system libraries that Qt's wheels link to, and the Debian or Ubuntu packages that hold them.
+QT_LIBRARIES = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libbrotlidec.so.1": "libbrotli1",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libgssapi_krb5.so.2": "libgssapi-krb5-2",
+    "libxkbcommon.so.0": "libxkbcommon0",
+}
+QT_X11_LIBRARIES = {
+    "libX11-xcb.so.1": "libx11-xcb1",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-sync.so.1": "libxcb-sync1",
+    "libxcb-xfixes.so.0": "libxcb-xfixes0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+}
+
+
+class SetupError(Exception):
+    """Says what is missing and how to supply it."""
+
+
+class Environment:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+        self.python = self.program("python")
+
+    def program(self, name: str) -> Path:
+        return self.folder / (f"Scripts/{name}.exe" if sys.platform == "win32" else f"bin/{name}")
+
+    def create(self) -> None:
+        if self.runs("import pip"):
+            return
+        if self.folder.exists() and not (self.folder / "pyvenv.cfg").exists() and any(self.folder.iterdir()):
+            raise SetupError(f"{self.folder} holds other files; move them or choose an empty folder.")
+        say(f"Creating {self.folder}")
+        if subprocess.run([sys.executable, "-m", "venv", self.folder]).returncode or not self.runs(
+            "import pip"
+        ):
+            raise SetupError(
+                f"No environment could be made in {self.folder}. If one is there and broken, delete it; "
+                "on Debian and Ubuntu, install python3-venv."
+            )
+
+    def runs(self, code: str) -> bool:
+        command = [self.python, "-I", "-c", code]
+        return self.python.exists() and not subprocess.run(command, capture_output=True).returncode
+
+    def has(self, package: str) -> bool:
+        """Whether any build of the locked version is there: one that the user chose is left alone."""
+        installed = f"importlib.metadata.version({package!r}).partition('+')[0]"
+        return self.runs(f"import importlib.metadata; assert {installed} == {locked_version(package)!r}")
+
+    def pip(self, *arguments: str | Path, quiet: bool = False, **variables: str) -> bool:
+        """pip itself, and not a faster installer, so that the user's mirrors and certificates apply."""
+        command = [self.python, "-I", "-m", "pip", "--disable-pip-version-check", *arguments]
+        output = subprocess.DEVNULL if quiet else sys.stderr  # Standard output may be the app's JSON.
+        return not subprocess.run(
+            command, stdout=output, stderr=output, env=os.environ | variables
+        ).returncode
+
+    def try_wheel(self, requirement: str, index: str | None = None) -> bool:
+        source = ("--index-url", index) if index else ()
+        only_it = ("--no-deps", "--only-binary=:all:")
+        return self.pip("install", *only_it, *FAIL_FAST, *source, requirement, quiet=True)
+
+
+def set_up(environment: Environment, *requirement: str) -> None:
+    environment.create()
+    install_torch(environment)
+    install_llama(environment)
+    say("Installing Citewell and its other dependencies")
+    if not environment.pip("install", "--constraint", LOCK, *requirement):
+        raise SetupError("pip could not install Citewell; its reason is above. Run this again to go on.")
+
+
+def set_up_checkout(extra: str) -> Environment:
+    """Does nothing where the last set-up had the same inputs."""
+    environment = Environment(ROOT / ".venv")
+    flags = os.environ.get("CMAKE_ARGS", "").encode()
+    inputs = [bytes(ROOT), flags, LOCK.read_bytes(), (ROOT / "pyproject.toml").read_bytes()]
+    wanted = hashlib.sha256(b"\0".join(inputs)).hexdigest() + extra
+    stamp = environment.folder / "citewell-stamp"
+    if not (environment.python.exists() and stamp.exists() and stamp.read_text().startswith(wanted)):
+        set_up(environment, "--editable", f"{ROOT}{extra}")
+        stamp.write_text(wanted)
+    return environment
+
+
+def install_torch(environment: Environment) -> None:
+    """Only on Linux is the default build one for CUDA, with gigabytes of NVIDIA's libraries."""
+    if sys.platform != "linux" or environment.has("torch"):
+        return
+    requirement = f"torch=={locked_version('torch')}+cpu"
+    say(f"Installing {requirement} (about 200 MB)")
+    if not (environment.try_wheel(requirement) or environment.try_wheel(requirement, TORCH_CPU_INDEX)):
+        raise SetupError(
+            f"{requirement} for this Python was found neither in pip's own sources nor at {TORCH_CPU_INDEX}, "
+            "and the default build would add gigabytes of CUDA. Check the network, or put that wheel in a "
+            "folder and set PIP_FIND_LINKS to it."
+        )
+
+
+def install_llama(environment: Environment) -> None:
+    """From the cache, else from the maker's wheels, else compiled. CMAKE_ARGS asks for one's own build."""
+    own_flags = os.environ.get("CMAKE_ARGS", "").strip()
+    if not own_flags and environment.has(LLAMA) and environment.runs(LLAMA_LOADS):
+        return
+    requirement = f"{LLAMA}=={locked_version(LLAMA)}"
+    flags = f"{LLAMA_FLAGS} {own_flags}".strip()
+    wheels = llama_cache(flags)
+    say(f"Installing {requirement}")
+    if not any(wheels.glob("*.whl")):
+        kind = "metal" if sys.platform == "darwin" else "cpu"
+        # A wheel can install and still not load, when it was linked to another C library.
+        if not own_flags and environment.try_wheel(requirement, f"{LLAMA_INDEX}/{kind}"):
+            if environment.runs(LLAMA_LOADS):
+                return
+            say("The ready-made wheel does not load on this system")
+        compile_llama(environment, requirement, flags, wheels)
+    wheel = next(wheels.glob("*.whl"))
+    if not (
+        environment.pip("install", "--no-deps", "--force-reinstall", wheel) and environment.runs(LLAMA_LOADS)
+    ):
+        raise SetupError(
+            f"The build of llama.cpp in {wheels} does not work; delete that folder and try again."
+        )
+
+
+def compile_llama(environment: Environment, requirement: str, flags: str, wheels: Path) -> None:
+    if remedy := missing_compiler():
+        raise SetupError(f"llama.cpp must be compiled here, and there is no C and C++ compiler. {remedy}")
+    say("Compiling llama.cpp, which takes a few minutes, once")
+    wheels.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=wheels) as scratch:
+        # pip's own cache would hand back a wheel that was built with other flags.
+        options = ("--no-deps", "--no-cache-dir", f"--no-binary={LLAMA}", "--wheel-dir", scratch)
+        if not environment.pip("wheel", *options, requirement, CMAKE_ARGS=flags):
+            raise SetupError("llama.cpp could not be fetched or compiled; the reason is above.")
+        wheel = next(Path(scratch).glob("*.whl"))
+        wheel.replace(wheels / wheel.name)
+
+
+def missing_compiler() -> str | None:
+    """The remedy, if one is needed. The build fetches CMake and Ninja by itself."""
+    if sys.platform == "win32":
+        installer = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio", "Installer")
+        found = shutil.which("cl") or installer.exists()
+        return None if found else "Install Visual Studio Build Tools, with its C++ workload."
+    if sys.platform == "darwin":
+        found_xcode = not subprocess.run(["xcode-select", "-p"], capture_output=True).returncode
+        return None if found_xcode else "Run: xcode-select --install"
+    if all(os.environ.get(name) or shutil.which(tool) for name, tool in (("CC", "cc"), ("CXX", "c++"))):
+        return None
+    return "Install gcc and g++; on Debian and Ubuntu: sudo apt install build-essential"
+
+
+def llama_cache(flags: str) -> Path:
+    if sys.platform == "win32":
+        cache = Path(os.environ["LOCALAPPDATA"], "citewell", "Cache")
+    elif sys.platform == "darwin":
+        cache = Path.home() / "Library" / "Caches" / "citewell"
+    else:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "citewell")
+    build = hashlib.sha256(flags.encode()).hexdigest()[:8]
+    return cache / "wheels" / f"{locked_version(LLAMA)}-{sysconfig.get_platform()}-{build}"
+
+
+def check_platform() -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        oldest = ".".join(map(str, OLDEST_PYTHON))
+        raise SetupError(f"Citewell needs Python {oldest} or newer, and this is {platform.python_version()}.")
+    if sys.platform == "darwin" and platform.machine() == "x86_64":
+        raise SetupError("torch has no build for Intel Macs; on Apple silicon, use an arm64 Python.")
+
+
+def check_qt_libraries(window: bool) -> None:
+    """Without these Qt aborts, and does not say which one it lacks."""
+    if sys.platform != "linux":
+        return
+    import ctypes
+
+    default_platform = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    uses_x11 = window and os.environ.get("QT_QPA_PLATFORM", default_platform) == "xcb"
+    missing = {}
+    for library, package in (QT_LIBRARIES | (QT_X11_LIBRARIES if uses_x11 else {})).items():
+        try:
+            ctypes.CDLL(library)
+        except OSError:
+            missing[library] = package
+    if missing:
+        raise SetupError(
+            f"Qt needs these system libraries: {', '.join(missing)}. "
+            f"On Debian and Ubuntu: sudo apt install {' '.join(missing.values())}"
+        )
+
+
+def locked_version(package: str) -> str:
+    match = re.search(rf"^{package}==(\S+)", LOCK.read_text(encoding="utf-8"), re.MULTILINE)
+    if not match:
+        raise SetupError(f"{LOCK} has no version of {package}; restore it from git.")
+    return match[1]
+
+
+def write_lock(uv: str | Path, options: list[str]) -> None:
+    """uv keeps the versions that are in the file, unless `options` say --upgrade."""
+    command = [uv, "pip", "compile", ROOT / "pyproject.toml", "--all-extras", "--universal", "--system-certs"]
+    command += ["--python-version", ".".join(map(str, OLDEST_PYTHON)), "--no-header", "--no-annotate"]
+    if subprocess.run([*command, "--quiet", "--output-file", LOCK, *options]).returncode:
+        raise SetupError("uv could not resolve the dependencies; its reason is above.")
+    pins = [line for line in LOCK.read_text(encoding="utf-8").splitlines() if not CUDA_PACKAGE.match(line)]
+    header = "# Constraints for every platform. Regenerate with: python3 packaging/bootstrap.py lock"
+    LOCK.write_bytes("\n".join([header, *pins, ""]).encode())
+
+
+def hand_over(program: Path, *arguments: str) -> int:
+    """Become the program, so that signals reach it. Windows cannot, and waits for it instead."""
+    if sys.platform == "win32":
+        return subprocess.run([program, *arguments]).returncode
+    os.execv(program, [program, *arguments])
+
+
+def say(message: str) -> None:
+    print(f"==> {message}", file=sys.stderr, flush=True)
+
+
+def run(arguments: list[str]) -> int:
+    """Set up and open the window; with arguments, run that citewell command."""
+    if not arguments:
+        check_qt_libraries(window=True)
+    return hand_over(set_up_checkout("").program("citewell"), *arguments)
+
+
+def test(arguments: list[str]) -> int:
+    """Set up with the development tools and run pytest, with any arguments."""
+    check_qt_libraries(window=False)
+    environment = set_up_checkout("[dev]")
+    os.chdir(ROOT)
+    return hand_over(environment.python, "-m", "pytest", *arguments)
+
+
+def install(arguments: list[str]) -> int:
+    """FOLDER [SOURCE]: install there from this checkout, a wheel or a git+ URL."""
+    parser = argparse.ArgumentParser(prog="bootstrap.py install")
+    parser.add_argument("folder", type=Path, help="where the new environment goes")
+    parser.add_argument("source", nargs="?", default=str(ROOT), help="a wheel or a git+ URL")
+    options = parser.parse_args(arguments)
+    environment = Environment(options.folder)
+    if environment.runs("import importlib.metadata as m; m.version('citewell')"):
+        # pip would keep it while the version number is the same.
+        environment.pip("install", "--no-deps", "--force-reinstall", options.source)
+    set_up(environment, options.source)
+    say(f"Installed. Start it with {environment.program('citewell')}")
+    return 0
+
+
+def lock(arguments: list[str]) -> int:
+    """Regenerate the lock from pyproject.toml; any arguments go to `uv pip compile`."""
+    uv = shutil.which("uv") or shutil.which(str(Environment(ROOT / ".venv").program("uv")))
+    if not uv:
+        raise SetupError("Locking needs uv; run `python3 packaging/bootstrap.py test` once, or install uv.")
+    write_lock(uv, arguments)
+    return 0
+
+
+def debian_packages(arguments: list[str]) -> int:
+    """Print the Debian and Ubuntu packages that Qt needs."""
+    print(*(QT_LIBRARIES | QT_X11_LIBRARIES).values())
+    return 0
+
+
+def main() -> int:
+    commands = {f.__name__.replace("_", "-"): f for f in (run, test, install, lock, debian_packages)}
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="\n".join(f"{name:17}{command.__doc__}" for name, command in commands.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=commands)
+    command = parser.parse_args(sys.argv[1:2]).command
+    try:
+        check_platform()
+        return commands[command](sys.argv[2:])
+    except SetupError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())
