@@ -22,7 +22,7 @@ from core.reading.pages import Page, Rectangle
 from core.reading.parts import page_of
 
 LONGEST_SIDE = 2400  # About 200 dpi on a letter page.
-DETECTION_SIDE = 1280  # Lines are found on a smaller copy, and read from the full one.
+DETECTION_SIDE = 1600  # Lines are found on a smaller copy, and read from the full one.
 SURE = 0.95
 LEGIBLE = 0.5
 BODY_SIZE = 10.0
@@ -83,6 +83,7 @@ def _models() -> tuple[Any, Any]:
             "Det.model_path": str(max(weights.glob("*_det*.onnx"))),
             "Rec.model_path": str(max(weights.glob("*_rec*.onnx"))),
             "Det.limit_side_len": 64,
+            "Det.use_dilation": False,  # It fuses the figures of closely set rows.
             "Rec.rec_batch_num": 1,  # A batch is padded to its longest line.
             "Global.log_level": "critical",
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,

@@ -30,8 +30,10 @@ class Row:
 
 def caption_of(paragraph: str) -> str:
     """The part of the paragraph above a table that introduces it, if any."""
+    if CAPTION.match(paragraph):
+        return one_line(paragraph[:600])
     text = one_line(paragraph[-600:])
-    if CAPTION.match(text) or (len(text) < 100 and not text.endswith(".")):
+    if len(text) < 100 and not text.endswith("."):
         return text
     sentence = re.split(r"(?<=[a-z)]\.) (?=[A-Z])", text)[-1]
     return sentence if sentence.endswith(":") or UNITS.search(sentence) or " table " in sentence else ""

@@ -45,10 +45,8 @@ class _OutOfBounds(Unreadable):
     """The crawl may not request this address."""
 
 
-class _Moved(Exception):
-    def __init__(self, address: str) -> None:
-        super().__init__(f"It has moved to {address}.")
-        self.address = address
+class _AlreadyVisited(Gone):
+    """A redirect leads to a page that this round has delivered."""
 
 
 def crawl(
@@ -75,33 +73,33 @@ def crawl(
     while entry := frontier.next(depth, limit):
         cancel.check()
         visit = Visit(entry.address, "unchanged", *frontier.progress(depth, limit))
-        links: list[str] = []
+        dropped = Entry(entry.address, entry.depth)
         try:
-            fetched = site.fetch(entry, folder)
-        except _Moved as moved:
-            if entry.kept:
-                yield replace(visit, outcome="gone", problem=str(moved))
-            frontier.add([moved.address], entry.depth)
-            entry = Entry(entry.address, entry.depth)
+            fetched = site.fetch(entry, folder, frontier)
         except Unreadable as error:
             failures = failures + 1 if isinstance(error, Unavailable) else 0
-            if failures == FAILURES_IN_A_ROW or not (entry.depth or entry.kept):
+            fails_at_start = not (entry.depth or entry.kept or isinstance(error, _AlreadyVisited))
+            if failures == FAILURES_IN_A_ROW or fails_at_start:
                 raise
             if entry.kept or not isinstance(error, Gone | Unsupported | _OutOfBounds):
                 yield replace(
                     visit, outcome="gone" if isinstance(error, Gone) else "failed", problem=str(error)
                 )
-            if isinstance(error, Gone):
-                entry = Entry(entry.address, entry.depth)
-        else:
-            failures = 0
-            if fetched:
-                links = site.within(page_links(fetched.path, entry.address))
-                entry = Entry(entry.address, entry.depth, True, fetched.etag, fetched.modified)
-            yield replace(
-                visit, outcome="fetched" if fetched else "unchanged", done=visit.done + 1, fetched=fetched
-            )
-        frontier.settle(entry, links)
+            frontier.settle(dropped if isinstance(error, Gone) else entry)
+            continue
+        failures = 0
+        if not fetched:
+            yield replace(visit, done=visit.done + 1)
+            frontier.settle(entry)
+            continue
+        links = site.within(page_links(fetched.path, fetched.address))
+        moved = fetched.address != entry.address
+        if moved and entry.kept:
+            yield replace(visit, outcome="gone", problem=f"It has moved to {fetched.address}.")
+        yield replace(visit, address=fetched.address, outcome="fetched", done=visit.done + 1, fetched=fetched)
+        frontier.settle(Entry(fetched.address, entry.depth, True, fetched.etag, fetched.modified), links)
+        if moved:
+            frontier.settle(dropped)
     frontier.finish()
 
 
@@ -134,24 +132,21 @@ class _Site:
                     waiting += [other for other in further if other not in waiting]
         return pages
 
-    def fetch(self, entry: Entry, folder: Path) -> Fetched | None:
-        """A redirect's target becomes an entry of its own, so that each page is delivered once."""
-        if entry.address == self._start != self._home:
-            raise _Moved(self._home)
-
+    def fetch(self, entry: Entry, folder: Path, frontier: Frontier) -> Fetched | None:
         def admit(address: str) -> None:
             if not self._holds(address):
                 raise _OutOfBounds("It now leads to another site; add that one to follow it.")
-            if address != entry.address:
-                raise _Moved(address)
+            if address != entry.address and frontier.has_delivered(address):
+                raise _AlreadyVisited(f"It has moved to {address}.")
             self._check_allowed(address)
             self._manners.wait()
 
+        first = self._home if entry.address == self._start else entry.address
         try:
-            return self._visitor.fetch(entry.address, folder, entry.etag, entry.modified, admit)
+            return self._visitor.fetch(first, folder, entry.etag, entry.modified, admit)
         except Unavailable as error:
             self._cancel.sleep(min(error.retry_seconds, LONGEST_RETRY_SECONDS))
-            return self._visitor.fetch(entry.address, folder, entry.etag, entry.modified, admit)
+            return self._visitor.fetch(first, folder, entry.etag, entry.modified, admit)
 
     def _holds(self, address: str) -> bool:
         return site_of(address) == site_of(self._home)

@@ -92,7 +92,7 @@ def fetch(
 
 
 class Visitor:
-    """Makes the requests that follow from one typed address. `admit` sees each, and may wait or raise."""
+    """Makes the requests that follow from one typed address. `admit` sees each and may wait or raise."""
 
     def __init__(self, typed: str, cancel: CancelToken) -> None:
         self._guard = Guard(normalised(typed))

@@ -58,7 +58,7 @@ def forget_page(connection: sqlite3.Connection, address: str) -> None:
 
 
 class Frontier:
-    """Every link seen is stored, even beyond the depth, so an unchanged page need not be read for its links."""
+    """Links are stored even beyond the depth, so an unchanged page need not be read again for them."""
 
     def __init__(self, connection: sqlite3.Connection, start: str) -> None:
         self._database = connection
@@ -68,7 +68,8 @@ class Frontier:
         """Resume an unfinished round, or begin a new one in which every page waits again."""
         with _atomic(self._database):
             self._run(
-                "UPDATE crawl_pages SET waiting = 1 WHERE start = ?1 AND (SELECT finished FROM crawls WHERE start = ?1)"
+                "UPDATE crawl_pages SET waiting = 1 "
+                "WHERE start = ?1 AND (SELECT finished FROM crawls WHERE start = ?1)"
             )
             self._run(
                 "INSERT OR REPLACE INTO crawls (start, depth, page_limit) VALUES (?, ?, ?)", depth, limit
@@ -95,7 +96,8 @@ class Frontier:
 
     def next(self, depth: int, limit: int) -> Entry | None:
         """Pages already kept, then new ones while there is room, the shallowest first."""
-        for kept in (True, False) if self.count_kept() < limit else (True,):
+        has_room = self._count("waiting IN (0, 1) AND kept = 1") < limit
+        for kept in (True, False) if has_room else (True,):
             row = self._run(
                 "SELECT address, depth, etag, modified FROM crawl_pages "
                 "WHERE start = ? AND waiting = 1 AND kept = ? AND depth <= ? ORDER BY depth, rowid LIMIT 1",
@@ -109,8 +111,10 @@ class Frontier:
     def settle(self, entry: Entry, links: Iterable[str] = ()) -> None:
         """Record a visit together with the links that it found."""
         with _atomic(self._database):
+            self.add([entry.address], entry.depth)
             self._run(
-                "UPDATE crawl_pages SET waiting = 0, kept = ?2, etag = ?3, modified = ?4 WHERE start = ?1 AND address = ?5",
+                "UPDATE crawl_pages SET waiting = 0, kept = ?2, etag = ?3, modified = ?4 "
+                "WHERE start = ?1 AND address = ?5",
                 entry.kept,
                 entry.etag,
                 entry.modified,
@@ -118,22 +122,18 @@ class Frontier:
             )
             self.add(links, entry.depth + 1)
 
-    def count_kept(self) -> int:
-        return self._run(
-            "SELECT count(*) FROM crawl_pages WHERE start = ? AND waiting IN (0, 1) AND kept = 1"
-        ).fetchone()[0]
+    def has_delivered(self, address: str) -> bool:
+        return bool(self._count("address = ? AND kept AND NOT waiting", address))
 
     def progress(self, depth: int, limit: int) -> tuple[int, int]:
         """Pages done in this round, and how many are expected from what is known so far."""
-        done = self._run(
-            "SELECT count(*) FROM crawl_pages WHERE start = ? AND waiting = 0 AND kept = 1"
-        ).fetchone()[0]
-        waiting = self._run(
-            "SELECT count(*) FROM (SELECT 1 FROM crawl_pages WHERE start = ? AND waiting = 1 AND kept IN (0, 1) AND depth <= ? LIMIT ?)",
-            depth,
-            limit,
-        ).fetchone()[0]
+        done = self._count("waiting = 0 AND kept = 1")
+        waiting = self._count("waiting = 1 AND kept IN (0, 1) AND depth <= ? LIMIT ?", depth, limit)
         return done, max(min(done + waiting, limit), done + 1)
+
+    def _count(self, condition: str, *values: object) -> int:
+        query = f"SELECT count(*) FROM (SELECT 1 FROM crawl_pages WHERE start = ? AND {condition})"
+        return self._run(query, *values).fetchone()[0]
 
     def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
         return self._database.execute(statement, (self.start, *values))

@@ -9,6 +9,7 @@ from core.reading.characters import LIST_MARKER
 from core.reading.layout import rows
 from core.reading.layout.cells import word_tables
 from core.reading.layout.columns import in_reading_order
+from core.reading.layout.figures import STATEMENT_TITLE, is_only_periods
 from core.reading.layout.hyphens import join_lines
 from core.reading.layout.lines import Line
 from core.reading.layout.pieces import Piece, body_size, joined, lines_of
@@ -79,9 +80,9 @@ def _lines(pieces: list[Piece], nearby: Sequence[str]) -> list[Line]:
 def _looks_like_heading(line: Piece, body: float) -> bool:
     text = line.text
     letters = sum(map(str.isalpha, text[:12])) + sum(map(str.isalpha, text[-12:]))
-    if len(text) > HEADING_CHARACTERS or letters < 6 or CAPTION.match(text):
+    if len(text) > HEADING_CHARACTERS or letters < 6 or CAPTION.match(text) or is_only_periods(text):
         return False
-    if line.size > 1.15 * body:
+    if line.size > 1.15 * body or (len(text) < 90 and STATEMENT_TITLE.fullmatch(text)):
         return True
     stands_out = line.bold or (text.isupper() and len(text) > 7) or (len(text) < 90 and _NUMBERED.match(text))
     return bool(stands_out) and line.size > 0.85 * body
@@ -105,7 +106,7 @@ def _join_paragraphs(lines: list[Line], body: float) -> None:
         if end == len(lines) or not lines[end].continues:
             block = lines[start:end]
             text = " ".join(line.text for line in block) if len(block) < 4 else ""
-            sentence = not text or text[0].islower() or (text[-1] in ".,;" and text.count(" ") > 9)
+            sentence = not text or text[0].islower() or (text[-1] in ".,;:" and text.count(" ") > 9)
             if block[0].kind in ("text", "heading") and (
                 sentence or len(text) > HEADING_CHARACTERS or any(line.kind == "text" for line in block)
             ):
@@ -129,7 +130,7 @@ def _wraps(upper: Line, lower: Line, leading: float, around: list[Line]) -> bool
         return False
     if runs_on:
         return True
-    if upper.kind != lower.kind and (upper.kind == "heading" or not unfinished):
+    if upper.kind != lower.kind and (upper.kind == "heading" or not unfinished or len(upper.text) < 40):
         return False
     # A line wrapped if the next word would not have fitted on it.
     edge = max(line.whole.right for line in around if line.whole.overlaps(above) or line is upper)

@@ -6,7 +6,8 @@ from core.reading.characters import LIST_MARKER
 from core.reading.layout.figures import ends_in_figures
 from core.reading.layout.pieces import Piece
 
-CELL_LINES = 14
+CELL_PIECES = 40
+FIRST_CELL_LINES = 8
 
 
 @dataclass(slots=True)
@@ -26,7 +27,7 @@ def word_tables(pieces: list[Piece]) -> list[list[CellRow]]:
     tables: list[list[CellRow]] = []
     start = 0
     while start < len(pieces):
-        row = _row_from(pieces, start, tables[-1][-1] if tables and tables[-1][-1].end == start else None)
+        row = _row_from(pieces, start)
         if not row:
             start += 1
             continue
@@ -43,11 +44,11 @@ def _is_plain_pair(table: list[CellRow]) -> bool:
     return len(upper.cells) == len(lower.cells) and (len(upper.cells) > 2 or upper.cells[0][0].bold)
 
 
-def _row_from(pieces: list[Piece], start: int, above: CellRow | None) -> CellRow | None:
+def _row_from(pieces: list[Piece], start: int) -> CellRow | None:
     cells = [[pieces[start]]]
     top = bottom = pieces[start].baseline
     end = start + 1
-    for piece in pieces[start + 1 : start + 8 * CELL_LINES]:
+    for piece in pieces[start + 1 : start + 3 * CELL_PIECES]:
         last = cells[-1][-1]
         if piece.margin or piece.turns != last.turns or ends_in_figures(piece.text):
             break
@@ -62,7 +63,9 @@ def _row_from(pieces: list[Piece], start: int, above: CellRow | None) -> CellRow
                     cells[-1].append(piece)
                 else:
                     cells.append([piece])
-        elif (cell := _cell_above(piece, cells)) and len(cell) < CELL_LINES:
+        elif (cell := _cell_above(piece, cells)) and len(cell) < (
+            FIRST_CELL_LINES if len(cells) == 1 else CELL_PIECES
+        ):
             cell.append(piece)
         else:
             break
@@ -82,8 +85,9 @@ def _cell_above(piece: Piece, cells: list[list[Piece]]) -> list[Piece] | None:
     cell = under[0]
     drop = (piece.baseline - cell[-1].baseline) / piece.size
     if cell is cells[-1]:
-        fits = len(cells) > 1 or cell[-1].bold == piece.bold
-        return cell if fits and 0.5 < drop < (2.4 if len(cells) > 1 else 1.5) else None
+        if len(cells) > 1:
+            return cell if -0.5 < drop < 3.5 else None
+        return cell if cell[-1].bold == piece.bold and 0.5 < drop < 1.6 else None
     if cell is cells[0] and not piece.text[0].islower():
         return None
     return cell if 0.5 < drop < 1.5 else None

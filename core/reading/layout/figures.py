@@ -6,11 +6,19 @@ from functools import lru_cache
 from core.reading.tables import UNITS, YEAR
 
 MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+STATEMENT_TITLE = re.compile(
+    r"(?=[A-Z])(?i:(?:[\w.,&]+ ){0,6}(?:statements? of(?: [\w’'(),/]+){1,7}|balance sheets?|(?:income|cash flows?) statements?)"
+    r"(?: \(\w+\))*)"
+)
 _DATE = re.compile(rf"\b{MONTH} \d\d?\b,?|\b\d\d? {MONTH}|\b\d\d?/\d\d?/\d{{2,4}}", re.I)
 _FIGURE = re.compile(
-    r"[-+−–~<>±($€£¥]*(?:\d+(?:[.,:/±]\d+)*|\.\d+)[%)x×KMB*†‡]*(?:\(\w\))?|[-–—−]+%?|[Nn]/?[AaMm]|\*+|[✓✗]"
+    r"[-+−–~<>±($€£¥]*(?:\d+(?:[.,:/±]\d+)*|\.\d+)[%)x×KMB*†‡]*(?:\(\w\))*|[-–—−]+%?|[Nn]/?[AaMm]|\*+|[✓✗]"
 )
 _SIGN = re.compile(r"[$€£¥%()±]+|bps?|pts?\.?|\([a-z]\)|\.{2,}")
+_PERIOD_WORDS = re.compile(
+    rf"\(.*\)|\b(?:{MONTH}|for|the|as|of|at|and|fiscal|years?|months|weeks|quarters?|three|six|nine|twelve|end\w+)\b",
+    re.I,
+)
 _PERIOD = re.compile(
     r"\b(?:(?:years?|months|weeks|quarters?|periods?) end(?:ed|ing)|as of|fiscal|Q[1-4]|FY ?\d\d|(?:19|20)\d\d)\b",
     re.I,
@@ -37,12 +45,17 @@ def amounts(text: str) -> int:
     """How many figures end a line, or 0 if they are the years and days of column headings."""
     figures = closing_figures(text)
     years = sum(bool(YEAR.fullmatch(figure[:4])) and figure[4:5] in ("", "(", "*") for figure in figures)
-    marks = sum(bool(re.fullmatch(r"\(\d\)|[-–—*]+", figure)) for figure in figures)
+    marks = sum(bool(re.fullmatch(r"(?:\(\d\))+|\*+", figure)) for figure in figures)
     if years and years + marks == len(figures):
         return 0
     if len(figures) == 1 and (date := _DATE.search(text[-16:])) and text.endswith(date[0]):
         return 0
     return len(figures)
+
+
+def is_only_periods(text: str) -> bool:
+    """Whether a line says nothing but when or in what units."""
+    return names_periods(text) and sum(map(str.isalpha, _PERIOD_WORDS.sub("", text))) < 4
 
 
 def names_periods(text: str) -> bool:

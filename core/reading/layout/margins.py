@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from core.reading.layout.figures import amounts, period_count
+from core.reading.layout.figures import STATEMENT_TITLE, amounts, is_only_periods, period_count
 from core.reading.layout.pieces import Piece, body_size, joined, top_down
 from core.reading.tables import UNITS
 
@@ -15,7 +15,7 @@ _NUMBER = r"(?:[A-Z]{1,2}-)?\d{1,4}|[ivx]{1,6}"
 _PAGE_NUMBER = re.compile(
     rf"(?:Page |p\. ?|Seite )?[-–—(\[]? ?({_NUMBER}) ?[-–—)\]]?(?: ?(?:of|/|von) ?\d+)?", re.I
 )
-_COUNTER = re.compile(r"(?i)\bpage \d+(?: of \d+)?|\b\d+ ?(?:of|/) ?\d+$|^\d{1,3}\b|\b\d{1,3}$")
+_DIGITS = re.compile(r"(\d+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Edge:
 
     pieces: list[Piece]
     text: str
-    key: str  # The text without its page number.
+    parts: list[str]  # The text, cut so that every second part is a number.
     at_top: bool
     depth: float
     in_zone: bool
@@ -48,7 +48,7 @@ def edges(pieces: list[Piece], page_box: tuple[float, float, float, float]) -> l
                 Edge(
                     line,
                     whole.text,
-                    _COUNTER.sub("", whole.text).strip(" |-–—").casefold(),
+                    _DIGITS.split(whole.text.casefold()[:200]),
                     at_top,
                     depth,
                     in_zone=depth < ZONE * (lower - upper),
@@ -62,6 +62,7 @@ def edges(pieces: list[Piece], page_box: tuple[float, float, float, float]) -> l
 def mark(own: list[Edge], before: list[list[Edge]], after: list[list[Edge]]) -> str:
     """Flag the page's margin pieces, given the neighbouring pages' edges; return its printed number."""
     printed = ""
+    neighbours = [*enumerate(before, -len(before)), *enumerate(after, 1)]
     for at_top in (True, False):
         run: list[Edge] = []
         for edge in (edge for edge in own if edge.at_top == at_top):
@@ -71,10 +72,11 @@ def mark(own: list[Edge], before: list[list[Edge]], after: list[list[Edge]]) -> 
                 run.append(edge)
                 if edge.set_apart or len(run) == 1:
                     _flag(run)
-            elif _recurs(edge, before, after):
+            elif (counter := _counter(edge, neighbours)) or _recurs(edge, before, after):
                 run.append(edge)
                 if edge.set_apart:
                     _flag(run)
+                    printed = printed or counter
             else:
                 break
     return printed
@@ -86,27 +88,62 @@ def _flag(run: list[Edge]) -> None:
             piece.margin = True
 
 
+def _counter(edge: Edge, neighbours: list[tuple[int, list[Edge]]]) -> str:
+    """The number in a line that counts along with the pages, if there is one."""
+    parts = edge.parts
+    if len(parts) < 3 or len(edge.text) > 120 or amounts(edge.text) > 2:
+        return ""
+    if edge.at_top and (edge.stands_out or not edge.in_zone):
+        return ""
+    for index in range(1, len(parts), 2):
+        # A footer that names the section changes its words, but keeps the number at an end.
+        at_end = not edge.at_top and edge.in_zone and index in _ends(parts)
+        agreeing = 0
+        for distance, page in neighbours:
+            number = str(int(parts[index]) + distance)
+            expected = [*parts[:index], number, *parts[index + 1 :]]
+            agreeing += any(
+                other.parts == expected
+                or (
+                    at_end
+                    and _same_place(edge, other, 2)
+                    and number in (other.parts[end] for end in _ends(other.parts))
+                )
+                for other in page
+            )
+        if agreeing >= _needed(len(neighbours)):
+            return parts[index]
+    return ""
+
+
+def _ends(parts: list[str]) -> list[int]:
+    return [
+        index for index, outer in ((1, parts[0]), (len(parts) - 2, parts[-1])) if not outer and len(parts) > 2
+    ]
+
+
+def _same_place(edge: Edge, other: Edge, tolerance: float) -> bool:
+    return edge.at_top == other.at_top and abs(edge.depth - other.depth) < tolerance
+
+
+def _needed(neighbours: int) -> int:
+    return 2 if neighbours > 1 else 1
+
+
 def _recurs(edge: Edge, before: list[list[Edge]], after: list[list[Edge]]) -> bool:
     def count(pages: list[list[Edge]]) -> int:
         return sum(
-            any(
-                other.key == edge.key
-                and other.at_top == edge.at_top
-                and abs(other.depth - edge.depth) < reach
-                for other in page
-            )
-            for page in pages
+            any(other.text == edge.text and _same_place(edge, other, 12) for other in page) for page in pages
         )
 
-    # Pages printed from a browser put their footer wherever the text ends.
-    numbered = edge.key != edge.text.casefold()
-    reach = float("inf") if numbered and not edge.at_top else 12
-    if not (edge.in_zone or reach > 12) or len(edge.text) > 200 or amounts(edge.text) > 1:
+    if not edge.in_zone or len(edge.text) > 200 or amounts(edge.text) > 1:
         return False
-    if edge.at_top and (UNITS.search(edge.text) or period_count(edge.text) > 1):
+    heads_table = UNITS.search(edge.text) or STATEMENT_TITLE.fullmatch(edge.text) or len(edge.pieces) > 3
+    if edge.at_top and (heads_table or period_count(edge.text) > 2 or is_only_periods(edge.text)):
         return False
     earlier = count(before)
-    if edge.at_top and not earlier and (edge.stands_out or not before):
-        return False  # Where it first appears, it is the title.
-    needed = 3 if edge.stands_out and edge.at_top else min(2, max(len(before) + len(after), 1))
-    return earlier + count(after) >= needed
+    if not before or (edge.at_top and edge.stands_out and not earlier):
+        return False  # Where it first appears it is a title or a notice, to be found once.
+    return earlier + count(after) >= (
+        3 if edge.stands_out and edge.at_top else _needed(len(before) + len(after))
+    )

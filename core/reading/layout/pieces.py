@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 SOFT_HYPHEN = "\xad"
 
@@ -68,6 +69,15 @@ def joined(line: list[Piece]) -> Piece:
     if len(line) == 1:
         return line[0]
     main = max(line, key=lambda piece: len(piece.text))
-    text = " ".join(piece.text for piece in line)
+    text = line[0].text + "".join(_gap(before, piece) + piece.text for before, piece in pairwise(line))
     bold = all(piece.bold for piece in line if len(piece.text) > 3) and main.bold
     return Piece(text, line[0].left, line[-1].right, main.baseline, main.size, bold, main.turns, main.margin)
+
+
+def _gap(before: Piece, after: Piece) -> str:
+    """A superscript stays on its symbol, as in "m2", but must not become part of a word or a number."""
+    touching = after.left - before.right < 0.15 * max(before.size, after.size)
+    merges = after.text[0].isalnum() and (
+        before.text[-1].isdigit() or (len(before.text) > 2 and before.text[-3:].isalpha())
+    )
+    return "" if touching and not merges else " "

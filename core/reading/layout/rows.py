@@ -3,15 +3,26 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
-from core.reading.characters import LIST_MARKER
-from core.reading.layout.figures import amounts, closing_figures, names_periods, period_count
+from core.reading.layout.figures import (
+    STATEMENT_TITLE,
+    amounts,
+    closing_figures,
+    is_only_periods,
+    period_count,
+)
 from core.reading.layout.hyphens import join_lines
 from core.reading.layout.lines import Line
+from core.reading.layout.pieces import Piece
 from core.reading.parts import row_context
 from core.reading.tables import CAPTION, UNITS, caption_of
 
 HEAD_LINES = 24  # Narrow headings come as one short line after another.
+HEAD_HEIGHT = 16  # In type sizes above the first row.
+LOOK_AHEAD_LINES = 60
+
+_APPLIES_TO_ALL = re.compile(r"\(unaudited\)|[a-z ]+ ended", re.I)
 _DANGLING = re.compile(r"(?:[,&/–-]|\b(?:and|or|of|to|for|from|in|on|by|with|the|at|per|before|net of))$")
 _UNITS_IN_BRACKETS = re.compile(r"\([^()]*(?:thousands|millions|billions)[^()]*\)", re.I)
 
@@ -39,7 +50,11 @@ def find_rows(lines: list[Line], nearby: Sequence[str]) -> list[Line]:
         if (
             (sure[index] and (company or _is_spread(line)))
             or (single[index] and (aligned or any(sure[other] for other in company)))
-            or (counts[index] == 1 and aligned and any(sure[other] for other in company))
+            or (
+                counts[index] == 1
+                and aligned
+                and any(sure[other] and _is_as_wide(line, lines[other]) for other in company)
+            )
         ):
             line.kind = "row"
             for _ in range(4):
@@ -50,7 +65,32 @@ def find_rows(lines: list[Line], nearby: Sequence[str]) -> list[Line]:
                 line.whole.left = min(line.whole.left, upper.whole.left)
                 line.whole.baseline = upper.whole.baseline
         found.append(line)
+    _release_headings(found)
     return found
+
+
+def _is_as_wide(line: Line, row: Line) -> bool:
+    return line.whole.left < (row.whole.left + row.whole.right) / 2 or not any(map(str.isalpha, line.text))
+
+
+def _release_headings(lines: list[Line]) -> None:
+    """Stacked headings over figures look like a small table of words, but are none."""
+    for start in (index for index, line in enumerate(lines) if line.opens):
+        run = list(
+            takewhile(
+                lambda line: line.kind != "row" or (line.cells and amounts(line.text) < 2),
+                lines[start : start + 7],
+            )
+        )
+        cells = [line for line in run if line.cells]
+        figures_follow = len(run) < 7 and start + len(run) < len(lines) and not any(map(_is_prose, run))
+        if (
+            figures_follow
+            and len(cells) < 5
+            and not any(amounts(line.text) and not line.whole.bold for line in cells)
+        ):
+            for line in cells:
+                line.kind, line.opens = "text", False
 
 
 def _is_spread(line: Line) -> bool:
@@ -61,15 +101,17 @@ def _is_spread(line: Line) -> bool:
 
 
 def _could_be_row(line: Line, count: int) -> bool:
-    return (count > 2 or _is_spread(line) or line.text.count(" ") < 12) and any(
-        map(str.isdigit, line.text + "0" * (count > 2))
-    )
+    return count > 2 or _is_spread(line) or line.text.count(" ") < 12
 
 
 def _label_wraps(upper: Line, row: Line) -> bool:
     above, below = upper.whole, row.whole
     drop = (below.baseline - above.baseline) / below.size
-    if upper.kind != "text" or upper.text.endswith((":", ".")) or not -1.5 < drop < 1.7:
+    if (
+        upper.kind != "text"
+        or upper.text.endswith((":", "."))
+        or not -1.5 < drop < (2.4 if row.text[0].islower() else 1.7)
+    ):
         return False
     if period_count(upper.text) > 1 and not amounts(upper.text) and closing_figures(upper.text):
         return False
@@ -96,35 +138,47 @@ def add_context(lines: list[Line], carried: OpenTable) -> OpenTable:
     for index, line in enumerate(content):
         if line.kind != "row":
             continue
-        between = content[start:index]
-        width = line.cells or amounts(line.text)
+        between, rest = content[start:index], content[index : index + LOOK_AHEAD_LINES]
         if between or not start or line.opens:
-            first_on_page = not start
-            heads_itself = line.opens and _heads_words(
-                line, content[index + 1 : index + 2], table, first_on_page
-            )
-            head = (
-                [line] if heads_itself else _head(between, line, inside=bool(start) or bool(table.headings))
-            )
-            above = between[: between.index(head[0])] if head and not heads_itself else between
-            title = _title(above) or title
-            if head:
-                for part in head:
-                    part.kind, part.continues = "columns", False
-                repeated = not any(map(_is_prose, above)) and not (first_on_page and title)
-                table = _table(head, above, title, table if repeated else OpenTable(), content[index:], width)
-            elif any(map(_is_prose, between)) or (first_on_page and not _goes_on(table, line, between)):
-                table = _table([], between, title, OpenTable(), content[index:], width)
-            context = row_context(table.captions, table.headings)
+            ended = _ends_table(between, line) or not (start or _goes_on(table, line, between))
+            head = _head(between, line, inside=not ended)
+            if line.opens and _heads_words(line, rest[1:2], table, not start):
+                head = [*(part for part in head[-1:] if is_only_periods(part.text)), line]
+            elif line.opens and not amounts(line.text):
+                head = [part for part in head[-4:] if part.whole.bold or _is_spread(part)]
+            if head or ended:
+                above = between[: between.index(head[0])] if head and head[0] is not line else between
+                new_title = _title(above)
+                title = new_title or title
+                previous = OpenTable() if ended or new_title else table
+                table = _table(head, above, title, previous, rest)
+                context = row_context(table.captions, table.headings)
+            for part in head:
+                part.kind, part.continues = "columns", part is not head[0]
         start = index + 1
         if line.kind == "row":
             line.context = context if context.strip() else ""
     return table if start and sum(map(_is_prose, content[start:])) < 3 else OpenTable()
 
 
+def _width(row: Line) -> int:
+    return row.cells or amounts(row.text)
+
+
+def _ends_table(between: list[Line], row: Line) -> bool:
+    """Long labels can read like prose, but they neither close a sentence nor reach across the figures."""
+    reach = row.whole.right - 0.1 * (row.whole.right - row.whole.left)
+    return len(between) > 12 or any(
+        CAPTION.match(line.text) or (_is_prose(line) and (line.whole.right > reach or line.text[-1] == "."))
+        for line in between
+    )
+
+
 def _goes_on(table: OpenTable, row: Line, between: list[Line]) -> bool:
-    width = row.cells or amounts(row.text)
-    return len(between) < 4 and table.of_words == (amounts(row.text) < 2) and abs(width - table.width) <= 1
+    """Whether a page's first row belongs to the table that the page before left open."""
+    titled = any(line.kind == "heading" and STATEMENT_TITLE.fullmatch(line.text) for line in between)
+    alike = table.of_words == (amounts(row.text) < 2) and abs(_width(row) - table.width) <= 1
+    return bool(table.width) and len(between) < 5 and alike and not titled
 
 
 def _heads_words(line: Line, following: list[Line], table: OpenTable, first_on_page: bool) -> bool:
@@ -135,95 +189,135 @@ def _heads_words(line: Line, following: list[Line], table: OpenTable, first_on_p
         first_on_page and table.of_words and line.cells == table.width and line.text != table.headings
     )
     return (
-        set_off or names_periods(line.text) or not (carries_on or any(map(str.isdigit, line.pieces[0].text)))
+        set_off
+        or period_count(line.text) > 1
+        or not (carries_on or any(map(str.isdigit, line.pieces[0].text)))
     )
 
 
 def _is_prose(line: Line) -> bool:
     words = line.text.split()
-    if line.kind != "text" or len(words) < 9 or (period_count(line.text) > 1 and line.text[-1] not in ".:"):
+    if line.kind == "row" or line.cells or len(words) < 7 or _UNITS_IN_BRACKETS.fullmatch(line.text):
         return False
-    return (
-        sum(word.islower() for word in words) > 0.55 * len(words)
-        and (line.text[-1] in ".:" or len(words) > 13)
-        and not _UNITS_IN_BRACKETS.fullmatch(line.text)
-    )
+    closed = line.text[-1] in ".:"
+    is_sentence = closed or (len(words) > 12 and not _is_spread(line) and not closing_figures(line.text))
+    return is_sentence and sum(word.islower() for word in words) > 0.5 * len(words)
 
 
 def _head(between: list[Line], row: Line, inside: bool) -> list[Line]:
     """The lines just above a row that head its columns, leaving out sub-headings such as "Current assets:"."""
-    span = row.whole.right - row.whole.left
     head: list[Line] = []
-    for skipped, line in enumerate(reversed(between[-HEAD_LINES:])):
-        whole = line.whole
-        if CAPTION.match(line.text) or (line.continues and line.text[-1] in ".:") or _is_prose(line):
+    for distance, line in enumerate(reversed(between[-HEAD_LINES:])):
+        is_far = abs(row.whole.baseline - line.whole.baseline) > HEAD_HEIGHT * row.whole.size
+        if CAPTION.match(line.text) or amounts(line.text) > 1 or (is_far and head):
             break
-        centred = abs(whole.left - row.whole.left - (row.whole.right - whole.right)) < 0.06 * span
-        over_figures = whole.right > row.whole.left + 0.62 * span or whole.left > row.whole.left + 0.3 * span
-        is_title = (
-            line.kind == "heading"
-            and centred
-            and whole.left > row.whole.left + 0.1 * span
-            and not names_periods(line.text)
-        )
-        is_title = is_title or (
-            line.kind == "heading" and re.search(r"(?i)statements? of|balance sheets?", line.text) is not None
-        )
-        if is_title or (LIST_MARKER.match(line.text) and line.text.count(" ") > 5):
-            break
-        if (over_figures and line.text[-1] != ":") or UNITS.search(line.text) or period_count(line.text) > 1:
+        if _heads_columns(line, row, head, inside, adjacent=distance < 2):
             head.append(line)
-        elif head and not (
-            names_periods(line.text) or abs(whole.baseline - head[-1].whole.baseline) < whole.size
-        ):
-            break
-        elif head:
-            head.append(line)
-        elif skipped > 3:
+        elif head or distance > 5 or (_is_prose(line) and _place(line, row)[1] > 0.8):
             break
     head.reverse()
-    if inside and not any(names_periods(line.text) or _is_spread(line) for line in head) and len(head) < 3:
+    if inside and len(head) < 3 and not any(_is_spread(line) or is_only_periods(line.text) for line in head):
         return []
     return head
+
+
+def _place(line: Line, row: Line) -> tuple[float, float]:
+    """Where a line begins and ends, as shares of a row's width."""
+    span = max(row.whole.right - row.whole.left, 1)
+    return (line.whole.left - row.whole.left) / span, (line.whole.right - row.whole.left) / span
+
+
+def _heads_columns(line: Line, row: Line, below: list[Line], inside: bool, adjacent: bool) -> bool:
+    text = line.text
+    left, right = _place(line, row)
+    dated = period_count(text) > 1 or bool(UNITS.search(text)) or is_only_periods(text)
+    if _is_prose(line) or text[-1] in ":;" or (STATEMENT_TITLE.fullmatch(text) and not dated):
+        return False
+    if line.cells or (right > 0.8 and (_is_spread(line) or (adjacent and not line.continues))):
+        return True
+    centred = left > 0.05 and abs(left + right - 1) < 0.08
+    if left > 0.25 and not centred:
+        return bool(below) or dated or right > 0.62 or (amounts(row.text) > 3 and not text.isupper())
+    if dated:
+        return bool(below) or not inside or right > 0.8
+    beside = any(abs(line.whole.baseline - other.whole.baseline) < line.whole.size for other in below)
+    return beside or (bool(below) and text.lower() == "(unaudited)")
 
 
 def _title(above: list[Line]) -> str:
     """The last run of headings."""
     headings: list[str] = []
     for line in reversed(above):
-        if line.kind == "heading":
+        if line.kind == "heading" and not _is_prose(line):
             headings.insert(0, line.text)
         elif headings:
             break
     return " ".join(headings[-3:])
 
 
-def _table(
-    head: list[Line], above: list[Line], title: str, previous: OpenTable, rest: list[Line], width: int
-) -> OpenTable:
+def _caption(above: list[Line], rest: list[Line]) -> str:
+    """The paragraph that introduces a table, or the numbered caption under it."""
     paragraph: list[str] = []
     for line in reversed(above):
-        if line.kind == "text":
+        if line.kind == "text" or line.text.endswith(":"):
             paragraph.insert(0, line.text)
         if not line.continues:
             break
-    caption = caption_of(" ".join(paragraph)) if paragraph else ""
-    if not CAPTION.match(caption):
-        below = next((line for line in rest if line.kind != "row" and len(line.text) > 30), None)
-        caption = below.text if below and CAPTION.match(below.text) and not caption.endswith(":") else caption
-    texts = [line.text for line in head]
-    units = [
-        found[0]
-        for text in (*texts, caption, *(line.text for line in above[-4:]))
-        if (found := _UNITS_IN_BRACKETS.search(text))
-    ]
-    texts = [text for text in (_UNITS_IN_BRACKETS.sub("", text).strip() for text in texts) if text]
-    caption = " ".join(_UNITS_IN_BRACKETS.sub("", caption).split())
-    # A last line that names every column stands alone; stacked fragments are read together.
-    complete = len(texts) > 1 and period_count(texts[-1]) > 1 and len(texts[-1].split()) >= width
-    spanning, headings = (" ".join(texts[:-1]), texts[-1]) if complete else ("", " ".join(texts))
-    captions = (title, caption, " ".join([*units[:1], spanning]).strip())
-    if previous.captions:
-        captions = tuple(new or old for new, old in zip(captions, previous.captions, strict=True))
-    of_words = amounts(rest[0].text) < 2
-    return OpenTable(captions, headings, width, of_words)
+    caption = caption_of(" ".join(paragraph))
+    if CAPTION.match(caption) or caption.endswith(":"):
+        return caption
+    numbered = [line for line in above[-8:] if CAPTION.match(line.text) and not line.continues]
+    below = next((line for line in rest if line.kind != "row" and len(line.text) > 30), None)
+    numbered += [below] if below and CAPTION.match(below.text) and not numbered else []
+    return numbered[-1].text if numbered else caption
+
+
+def _headings(head: list[Line], width: int) -> tuple[str, str]:
+    """What spans several columns, and the columns' own headings from left to right."""
+    texts = [text for line in head if (text := _without_units(line.text))]
+    if len(texts) < 2:
+        return "", "".join(texts)
+    if period_count(texts[-1]) > 1 and len(texts[-1].split()) >= width:
+        return " ".join(texts[:-1]), texts[-1]
+    pieces = [piece for line in head for piece in line.pieces if _without_units(piece.text)]
+
+    def spans(piece: Piece) -> bool:
+        under = [other for other in pieces if other.baseline > piece.baseline + 1 and other.overlaps(piece)]
+        return bool(under) and max(other.left for other in under) > min(other.right for other in under)
+
+    spanning = [piece for piece in pieces if spans(piece) or _APPLIES_TO_ALL.fullmatch(piece.text)]
+    columns: list[list[Piece]] = []
+    for piece in sorted((piece for piece in pieces if piece not in spanning), key=lambda piece: piece.left):
+        if columns and any(map(piece.overlaps, columns[-1])):
+            columns[-1].append(piece)
+        else:
+            columns.append([piece])
+    ordered = [piece for column in columns for piece in sorted(column, key=pieces.index)]
+    upper, lower = (" ".join(_without_units(piece.text) for piece in group) for group in (spanning, ordered))
+    return upper, lower
+
+
+def _without_units(text: str) -> str:
+    """Units in the middle of a line of headings belong to one column, and stay."""
+    found = _UNITS_IN_BRACKETS.match(text)
+    return text[found.end() :].strip() if found else text
+
+
+def _table(
+    head: list[Line], above: list[Line], title: str, previous: OpenTable, rest: list[Line]
+) -> OpenTable:
+    caption = _caption(above, rest)
+    stated = [_UNITS_IN_BRACKETS.match(line.text) for line in head]
+    stated += map(_UNITS_IN_BRACKETS.search, [caption, *(line.text for line in above[-4:])])
+    units = next((found[0] for found in stated if found), "")
+    spanning, headings = _headings(head, _width(rest[0]))
+    caption = " ".join(caption.replace(units, "").split()).rstrip(" :")
+    captions: tuple[str, ...] = (title, "" if caption in title else caption, f"{units} {spanning}".strip())
+    if previous.captions and not caption:
+        kept_units = _UNITS_IN_BRACKETS.match(previous.captions[2])
+        captions = (
+            title or previous.captions[0],
+            previous.captions[1],
+            f"{units or (kept_units[0] if kept_units else '')} {spanning}".strip(),
+        )
+    return OpenTable(captions, headings, _width(rest[0]), of_words=amounts(rest[0].text) < 2)

@@ -45,7 +45,7 @@ def sections(document: pdfium.PdfDocument) -> dict[int, list[tuple[str, ...]]]:
     """The outline paths that begin on each page, by the page's index."""
     found: dict[int, list[tuple[str, ...]]] = {}
     path: tuple[str, ...] = ()
-    for bookmark in document.get_toc(max_depth=OUTLINE_DEPTH):
+    for bookmark in document.get_toc():
         try:
             title = shortened(one_line(bookmark.get_title()), LABEL_CHARACTERS)
         except UnicodeError:
@@ -53,7 +53,7 @@ def sections(document: pdfium.PdfDocument) -> dict[int, list[tuple[str, ...]]]:
         path = (*path[: bookmark.level], title)
         destination = bookmark.get_dest()
         if title and destination and (index := destination.get_index()) is not None:
-            found.setdefault(index, []).append(tuple(filter(None, path)))
+            found.setdefault(index, []).append(tuple(filter(None, path[:OUTLINE_DEPTH])))
     return found
 
 

@@ -14,6 +14,7 @@ import pypdfium2.raw as raw
 from core.reading.layout import margins
 from core.reading.layout.blocks import Layout
 from core.reading.layout.pieces import Piece
+from core.reading.layout.scales import without_scales
 from core.reading.pages import Page
 from core.reading.parts import page_of
 from core.reading.pdf import forms
@@ -92,7 +93,7 @@ def _fill(scanned: _Scanned, page: pdfium.PdfPage) -> None:
     if len(_UNMAPPED.findall(layer.text)) > 0.3 * written > 0:
         scanned.needs_ocr = True
         return
-    scanned.pieces = layer.pieces()
+    scanned.pieces = without_scales(layer.pieces())
     scanned.needs_ocr = written < SPARSE_CHARACTERS and _is_picture(page, bool(scanned.pieces))
     for filled in forms.filled_fields(page):
         forms.place(filled, scanned.pieces)

@@ -4,18 +4,20 @@ import ctypes
 import math
 import re
 from collections.abc import Iterator
+from statistics import median
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from core.reading.characters import one_line
 from core.reading.layout.figures import ends_in_figures
-from core.reading.layout.pieces import SOFT_HYPHEN, Piece
+from core.reading.layout.pieces import SOFT_HYPHEN, Piece, joined
 
 WIDE_GAP = 0.95  # In type sizes. Even justified text keeps its words closer.
-STRETCHED = 0.56  # A line with more type sizes per character may hold a wide gap.
+WIDE_TYPE = 0.52  # Type sizes per character. Lines that are wider than usual may hold a wide gap.
 _LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?\ufffe?")
 _WORD = re.compile(r"\S+")
+_TOKEN = re.compile(r"\w+|[^\s\ufffe]")
 _LETTERS = re.compile(r"[^\W\d_]{3}")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi\b|-medium|BX\w*\d|\.B\b|[-,]Bd|TB$")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
@@ -24,6 +26,10 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 def upright(x: float, y: float, turns: int) -> tuple[float, float]:
     """A point of the page in the frame of text that is turned so."""
     return ((x, -y), (y, x), (-x, y), (-y, -x))[turns]
+
+
+def _width_per_character(piece: Piece) -> float:
+    return (piece.right - piece.left) / piece.size / len(piece.text)
 
 
 class TextLayer:
@@ -57,17 +63,24 @@ class TextLayer:
 
     def pieces(self) -> list[Piece]:
         lines = [line for found in _LINE.finditer(self.text) for line in self._lines(*found.span())]
+        long = [line for line in lines if len(line[0].text) > 30 and not ends_in_figures(line[0].text)]
+        usual = min(median(_width_per_character(line[0]) for line in long), WIDE_TYPE) if long else 0.0
         # Columns that were drawn line by line hide their gutter inside lines of ordinary density.
-        long = [line for line in lines if len(line[0].text) > 50 and not ends_in_figures(line[0].text)]
-        sample = long[len(long) // 8 :: len(long) // 4 + 1]
+        sample = long[len(long) // 6 :: len(long) // 3 + 1]
         has_gutter = sum(len(self._parted(*line)) > 1 for line in sample) > 1
-        pieces = []
+        pieces: list[Piece] = []
         for piece, start, end in lines:
-            stretched = piece.right - piece.left > STRETCHED * piece.size * len(piece.text)
-            if (stretched or has_gutter) and not ends_in_figures(piece.text):
-                pieces += self._parted(piece, start, end)
-            else:
-                pieces.append(piece)
+            stretched = _width_per_character(piece) > 1.09 * usual + 0.6 / len(piece.text)
+            wide = (stretched or has_gutter) and " " in piece.text and not ends_in_figures(piece.text)
+            first, *rest = self._parted(piece, start, end) if wide else [piece]
+            # PDFium also breaks lines where there is none, as around a superscript.
+            if (
+                pieces
+                and first.level_with(pieces[-1])
+                and -0.5 < (first.left - pieces[-1].right) / first.size < 0.6
+            ):
+                first = joined([pieces.pop(), first])
+            pieces += first, *rest
         return pieces
 
     def _index(self, offset: int) -> int:
@@ -78,6 +91,9 @@ class TextLayer:
         return upright(self._x.value, self._y.value, turns)[1]
 
     def _edges(self, offset: int, turns: int) -> tuple[float, float]:
+        if not turns and self._in_step:  # Nearly every call, and the hottest path of reading.
+            raw.FPDFText_GetLooseCharBox(self._handle, offset, self._rect)
+            return self._rect.left, self._rect.right
         left, bottom, right, top = self.box(offset)
         return ((left, right), (bottom, top), (-right, -left), (-top, -bottom))[turns]
 
@@ -109,13 +125,13 @@ class TextLayer:
         """PDFium misses some line breaks, as before a bullet in a symbol font."""
         piece = self._piece(start, end)
         if abs(self._baseline(end - 1, piece.turns) - piece.baseline) > 0.9 * piece.size:
-            words = list(_WORD.finditer(self.text, start, end))
             top = self._baseline(start, piece.turns)
-            for word, before in zip(words[1:], words, strict=False):
+            for word in _TOKEN.finditer(self.text, start + 1, end):
                 baseline = self._baseline(word.start(), piece.turns)
                 if abs(baseline - top) > 0.9 * piece.size:
-                    if (line := self._piece(start, before.end())).text:
-                        yield line, start, before.end()
+                    stop = start + len(self.text[start : word.start()].rstrip())
+                    if (line := self._piece(start, stop)).text:
+                        yield line, start, stop
                     start, top = word.start(), baseline
             piece = self._piece(start, end)
         if piece.text:
@@ -135,4 +151,4 @@ class TextLayer:
             right = self._edges(previous_end - 1, piece.turns)[1]
         if not spans:
             return [piece]
-        return [part for span in [*spans, (start, end)] if (part := self._piece(*span)).text]
+        return [part for span in [*spans, (start, end)] if (part := self._piece(*span)).text] or [piece]
