@@ -74,15 +74,16 @@ def _fetch_file(entry: Entry, file: File, cancel: CancelToken) -> Iterator[int]:
     partial = _partial(entry, file)
     partial.parent.mkdir(parents=True, exist_ok=True)
     partial.touch()
-    failures = 0
-    while (before := _size(partial)) < file.size:
+    failures, furthest = 0, _size(partial)
+    while _size(partial) < file.size:
         try:
             yield from _append(entry, file, partial, cancel)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
             raise  # Offline: the user should hear so at once.
         except httpx.TransportError:
             pass
-        failures = 0 if _size(partial) > before else failures + 1
+        failures = 0 if _size(partial) > furthest else failures + 1
+        furthest = max(furthest, _size(partial))
         if failures == ATTEMPTS_WITHOUT_PROGRESS:
             raise httpx.ReadError("no progress")
     if not _matches(partial, file, cancel):
@@ -95,17 +96,20 @@ def _fetch_file(entry: Entry, file: File, cancel: CancelToken) -> Iterator[int]:
 
 def _append(entry: Entry, file: File, partial: Path, cancel: CancelToken) -> Iterator[int]:
     headers = {"Range": f"bytes={_size(partial)}-"} if _size(partial) else {}
-    with (
-        hub.request_file("GET", entry, file.name, cancel, headers) as (response, chunks),
-        partial.open("ab" if response.status_code == 206 else "wb") as output,
-    ):
-        for chunk in chunks:
-            output.write(chunk)
-            if output.tell() > file.size:
-                break
-            yield output.tell()
-        output.flush()
-        os.fsync(output.fileno())  # Later starts trust a file of the right size.
+    with hub.request_file("GET", entry, file.name, cancel, headers) as (response, chunks):
+        if response.headers.get("content-type", "").startswith("text/html"):
+            raise ModelError(
+                f"{entry.title} could not be downloaded: a web page came instead; the network may want "
+                "you to sign in."
+            )
+        with partial.open("ab" if response.status_code == 206 else "wb") as output:
+            for chunk in chunks:
+                output.write(chunk)
+                if output.tell() > file.size:
+                    break
+                yield output.tell()
+            output.flush()
+            os.fsync(output.fileno())  # Later starts trust a file of the right size.
 
 
 def _matches(path: Path, file: File, cancel: CancelToken) -> bool:
@@ -149,4 +153,7 @@ def _partial(entry: Entry, file: File) -> Path:
 
 
 def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else -1
+    try:
+        return path.stat().st_size
+    except OSError:
+        return -1

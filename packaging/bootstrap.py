@@ -83,7 +83,7 @@ class Environment:
             )
 
     def runs(self, code: str) -> bool:
-        command = [self.python, "-I", "-c", code]
+        command = [str(self.python), "-I", "-c", code]
         return self.python.exists() and not subprocess.run(command, capture_output=True).returncode
 
     def has(self, package: str) -> bool:
@@ -257,7 +257,7 @@ def hand_over(program: Path, *arguments: str) -> int:
     """Become the program, so that signals reach it. Windows cannot, and waits for it instead."""
     if sys.platform == "win32":
         return subprocess.run([program, *arguments]).returncode
-    os.execv(program, [program, *arguments])
+    os.execv(program, [str(program), *arguments])
 
 
 def say(message: str) -> None:

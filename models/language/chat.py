@@ -57,7 +57,7 @@ class ChatFormat:
     def prefix_tokens(self, prefix: tuple[Turn, ...]) -> list[int]:
         """The tokens that prompts with this prefix share, however their message begins."""
         samples = [self.tokens(Prompt(prefix, message)) for message in ("a", "\n\nb", " 1", '"')]
-        return list(os.path.commonprefix(samples))  # type: ignore[arg-type]  # noqa: RUF071
+        return list(os.path.commonprefix(samples))  # noqa: RUF071  # Lists, not paths.
 
     def _markers_in(self, tokens: list[int]) -> list[int]:
         return [token for token in tokens if token in self._markers]

@@ -99,7 +99,7 @@ class LlamaBackend:
         added = [token for token in range(size) if llama.llama_vocab_get_attr(vocabulary, token) & ADDED]
         bos, eos = llama.llama_vocab_bos(vocabulary), llama.llama_vocab_eos(vocabulary)
         architecture = ctypes.create_string_buffer(64)
-        llama.llama_model_meta_val_str(model, b"general.architecture", architecture, 64)  # type: ignore[arg-type]
+        llama.llama_model_meta_val_str(model, b"general.architecture", architecture, len(architecture))
         template = llama.llama_model_chat_template(model, None)
         return Description(
             architecture=architecture.value.decode(),

@@ -1,5 +1,7 @@
 """Writes replies with a local model. It lives in the model's own process."""
 
+import gc
+import os
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +21,15 @@ MAX_THINKING_TOKENS = 1024
 
 
 def open_runner(name: str, path: Path) -> "Runner":
-    return Runner(name, open_backend(path))
+    """The first thing that the model's process does."""
+    os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")  # All that it needs is on disk.
+    # Loading makes many lasting objects; looking through them slows the start, and later a reply.
+    gc.disable()
+    try:
+        return Runner(name, open_backend(path))
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def open_backend(path: Path) -> Backend:

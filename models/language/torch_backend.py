@@ -1,24 +1,19 @@
 """Runs a folder of safetensors on torch and transformers. No code or pickle from the folder is ever run."""
 
 import copy
-import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, logging
 
 from models.cancel import CancelToken
 from models.cores import physical_cores
 from models.errors import ModelError
 from models.language.backend import MAX_CONTEXT_TOKENS, Description
-
-# Read once, on import. Everything needed is on disk, so nothing may go out to the hub.
-os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
-
-import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, logging
 
 BATCH_TOKENS = 512
 TYPICAL_PROMPT_TOKENS = 128
@@ -97,7 +92,7 @@ def _pack_weights(model: torch.nn.Module) -> None:
     for layer in model.modules():
         if type(layer) is torch.nn.Linear:
             weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), TYPICAL_PROMPT_TOKENS)
-            layer.forward = partial(_packed_linear, weight, layer.bias)  # type: ignore[method-assign,assignment]
+            layer.forward = partial(_packed_linear, weight, layer.bias)  # type: ignore[method-assign]
 
 
 def _packed_linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
@@ -110,13 +105,14 @@ def _load(folder: Path, precision: torch.dtype) -> tuple[Any, Any]:
     safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, **safely)
-        model, report = AutoModelForCausalLM.from_pretrained(
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
             folder, dtype=precision, use_safetensors=True, output_loading_info=True, **safely
         )
     except Exception as error:  # transformers raises many kinds for a folder that it cannot use.
         cause = "it needs its own code, which is never run" if "trust_remote_code" in str(error) else error
         first_line = str(cause).strip().partition("\n")[0].rstrip(".")
         raise ModelError(f"The model in {folder} cannot be loaded: {first_line}.") from None
+    model, report = loaded
     if report["missing_keys"]:  # transformers would fill them with noise.
         raise ModelError(f"The model in {folder} is not one that writes text, or lacks some of its weights.")
     if not tokenizer.encode("a", add_special_tokens=False):

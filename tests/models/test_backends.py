@@ -66,6 +66,15 @@ def test_lfm_logits_match_transformers(lfm, reference):
     assert np.abs(fresh_logits(lfm, TOKENS[-1:]) - expected[-1]).mean() > 0.5 * expected.std()
 
 
+def test_torch_is_exact_on_a_processor_without_bfloat16(lfm_folder, reference, monkeypatch):
+    import torch
+
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: None)
+    expected = reference[0](torch.tensor([TOKENS])).logits[0, -1].detach().numpy()
+    assert fresh_logits(open_backend(lfm_folder), TOKENS) == pytest.approx(expected, abs=1e-4)
+
+
 def test_a_restored_prefix_gives_the_very_same_logits(lfm):
     fresh_logits(lfm, TOKENS[:25])
     prefix = lfm.snapshot()

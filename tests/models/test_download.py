@@ -111,6 +111,17 @@ def test_a_refusal_is_final(hub, entry):
     assert len(hub.requests) == 1
 
 
+def test_a_sign_in_page_does_not_replace_a_partial_file(hub, entry, monkeypatch):
+    hub.faults = [("cut", 50_000), *[("cut", 0)] * 3]
+    with pytest.raises(ModelError, match="keeps breaking"):
+        fetch_all(entry)
+    page = (200, b"<html>Welcome</html>", {"content-type": "text/html; charset=utf-8"})
+    monkeypatch.setattr(hub, "answer", lambda request, connection: connection.whole(*page))
+    with pytest.raises(ModelError, match="sign in"):
+        fetch_all(entry)
+    assert stored_bytes(entry) == 50_002
+
+
 def test_offline(hub, entry, monkeypatch):
     hub.close()
     with pytest.raises(ModelError, match="cannot be reached"):
