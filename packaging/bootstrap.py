@@ -26,9 +26,10 @@ LLAMA_INDEX = "https://abetlen.github.io/llama-cpp-python/whl"
 LLAMA_FLAGS = "-DGGML_NATIVE=OFF -DGGML_OPENMP=OFF -DLLAVA_BUILD=OFF"
 # Loads the native library alone, since the package's own dependencies are installed later.
 LLAMA_LOADS = """
-import importlib.util, pathlib, runpy
+import ctypes, importlib.util, pathlib
 package = pathlib.Path(importlib.util.find_spec("llama_cpp").origin).parent
-runpy.run_path(str(package / "_ctypes_extensions.py"))["load_shared_library"]("llama", package / "lib")
+names = ("libllama.so", "libllama.dylib", "libllama.dll", "llama.dll")
+ctypes.CDLL(str(next(path for path in (package / "lib").iterdir() if path.name in names)))
 """
 FAIL_FAST = ("--retries", "1", "--timeout", "20")
 

@@ -4,6 +4,7 @@ import ctypes
 import importlib.util
 import re
 import shutil
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -139,11 +140,13 @@ def test_a_folder_with_other_files_is_left_alone(bootstrap, tmp_path):
         bootstrap.Environment(tmp_path).create()
 
 
-def test_the_load_check_passes_on_a_working_build(bootstrap):
-    environment = bootstrap.Environment(Path(sys.prefix))
-    environment.python = Path(sys.executable)
-    assert environment.runs(bootstrap.LLAMA_LOADS)
-    assert environment.has("torch")
+def test_the_load_check_needs_no_other_package(bootstrap, tmp_path):
+    shutil.copytree(Path(importlib.util.find_spec("llama_cpp").origin).parent, tmp_path / "llama_cpp")
+    check = [sys.executable, "-S", "-c", bootstrap.LLAMA_LOADS]
+    assert subprocess.run(check, cwd=tmp_path).returncode == 0
+    for library in tmp_path.glob("llama_cpp/lib/*llama.*"):
+        library.write_bytes(b"for another system")
+    assert subprocess.run(check, cwd=tmp_path, capture_output=True).returncode == 1
 
 
 def test_the_lock_covers_every_dependency():
