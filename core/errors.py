@@ -1,9 +1,21 @@
 """Failures and cancellation, as core and the window see them."""
 
+import errno
+import logging
+import traceback
+
 from models.cancel import Cancelled, CancelToken
 from models.errors import CitewellError
 
-__all__ = ["CancelToken", "Cancelled", "CitewellError", "PasswordNeeded", "Unreadable", "UsageError"]
+__all__ = [
+    "CancelToken",
+    "Cancelled",
+    "CitewellError",
+    "PasswordNeeded",
+    "Unreadable",
+    "UsageError",
+    "explain",
+]
 
 
 class Unreadable(CitewellError):
@@ -16,3 +28,30 @@ class PasswordNeeded(Unreadable):
 
 class UsageError(CitewellError):
     """The request itself is wrong, so nothing was done."""
+
+
+def explain(error: Exception) -> str:
+    """One sentence for the user about any failure. What was not foreseen is logged too."""
+    if isinstance(error, CitewellError):
+        return str(error)
+    code = getattr(error, "sqlite_errorname", "")
+    if code == "SQLITE_FULL" or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full; free some space and try again, and the work will go on where it stopped."
+    if code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR")):
+        return (
+            "The library cannot be written to; check the space and permissions of its folder (CITEWELL_HOME)."
+        )
+    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return "The library's database is damaged; restore it from a backup."
+    if code.startswith("SQLITE_BUSY"):
+        return "The library is busy in another Citewell; try again in a moment."
+    if isinstance(error, MemoryError):
+        return "Memory ran out; close other programs and try again."
+    if isinstance(error, OSError):
+        return f"{error.filename or 'A file'} could not be used ({error.strerror or error})."
+    logging.getLogger(__name__).error(
+        "%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+    )
+    return (
+        f"Something went wrong ({type(error).__name__}: {error}); citewell.log in the data folder says where."
+    )

@@ -1,0 +1,48 @@
+"""`doctor`."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from app.commands import output
+from core.errors import CancelToken, CitewellError
+
+if TYPE_CHECKING:
+    from core.engine import Engine
+
+
+def register(commands: output.Commands) -> None:
+    parser = output.command(commands, "doctor", _doctor, "check the library, the models and the settings")
+    parser.add_argument("--repair", action="store_true", help="rebuild the indexes from the stored text")
+
+
+def _doctor(arguments: argparse.Namespace) -> int:
+    from core.library import health
+
+    def attempt(name: str, describe: Callable[["Engine"], str]) -> health.Check:
+        try:
+            return health.Check(name, True, describe(engine))
+        except CitewellError as error:
+            return health.Check(name, False, str(error))
+
+    with output.opened(arguments) as engine:
+        if arguments.repair:
+            health.rebuild(engine.library, CancelToken())
+            output.show(engine.indexer.run(CancelToken()))
+        checks = [*health.check(engine.library), attempt("models", _models), attempt("settings", _cloud)]
+    lines = (f"{'ok' if check.ok else 'FAILED':<7}{check.name}: {check.detail}" for check in checks)
+    healthy = all(check.ok for check in checks)
+    output.report(arguments, {"ok": healthy, "checks": list(map(asdict, checks))}, lines)
+    return int(not healthy)
+
+
+def _models(engine: "Engine") -> str:
+    engine.writers.warm(CancelToken(), prefixes=False)
+    missing = ", ".join(entry.name for entry in engine.writers.missing())
+    return f"Answers come from {engine.writers.name()}." + f" Not downloaded: {missing}." * bool(missing)
+
+
+def _cloud(engine: "Engine") -> str:
+    provider = engine.cloud.provider()
+    return f"The cloud is set to {engine.settings.current.cloud}, with {provider.url if provider else 'no provider'}."

@@ -1,0 +1,108 @@
+"""What all commands share: their common options, and how they print."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing
+from typing import TYPE_CHECKING, Any
+
+from core.events import Downloading, Notice, Problem, Progress
+
+if TYPE_CHECKING:
+    from core.engine import Engine
+
+Commands = argparse._SubParsersAction
+# A document or a model could otherwise send commands to the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0d-\x1f\x7f-\x9f]")
+
+
+def command(
+    commands: Commands, name: str, run: Callable[[argparse.Namespace], int], purpose: str
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    parser.add_argument("--library", default=argparse.SUPPRESS, metavar="NAME", help="the library to use")
+    parser.add_argument("--json", action="store_true", help="write only JSON to standard output")
+    parser.set_defaults(run=run)
+    return parser
+
+
+def opened(arguments: argparse.Namespace) -> AbstractContextManager["Engine"]:
+    from app.wiring import build_engine
+
+    overrides = {name: getattr(arguments, name, "") for name in ("model", "cloud")}
+    return closing(build_engine(arguments.library, **overrides))
+
+
+def say(text: str = "", end: str = "\n") -> None:
+    print(_CONTROL.sub("", text), end=end, flush=True)
+
+
+def warn(text: str) -> None:
+    print(_CONTROL.sub("", text), file=sys.stderr, flush=True)
+
+
+def say_json(value: Any) -> None:
+    # ASCII only, so that no line separator inside a quote can split a line of JSON.
+    print(json.dumps(value), flush=True)
+
+
+def report(arguments: argparse.Namespace, value: Any, lines: Iterable[str]) -> int:
+    """Print `value` under --json, and otherwise the lines."""
+    if arguments.json:
+        say_json(value)
+    else:
+        for line in lines:
+            say(line)
+    return 0
+
+
+def shown(events: Iterator[Any]) -> Iterator[Any]:
+    """Pass events on, showing progress on a terminal and notices and problems anywhere."""
+    bar, title = None, ""
+    try:
+        for event in events:
+            is_progress = isinstance(event, Downloading | Progress)
+            now = (
+                event.title
+                if isinstance(event, Downloading)
+                else event.stage.capitalize()
+                if is_progress
+                else ""
+            )
+            if bar is not None and now != title:
+                bar.close()
+                bar = None
+            title = now
+            if isinstance(event, Notice | Problem):
+                warn(event.text if isinstance(event, Notice) else f"{event.name}: {event.problem}")
+            elif is_progress and sys.stderr.isatty():
+                from tqdm import tqdm
+
+                is_download = isinstance(event, Downloading)
+                done, total = (
+                    (event.done_bytes, event.total_bytes) if is_download else (event.done, event.total)
+                )
+                if bar is None:
+                    bar = tqdm(
+                        desc=title, initial=done, unit="B" * is_download, unit_scale=is_download, leave=False
+                    )
+                bar.total = total
+                bar.update(done - bar.n)
+            yield event
+    finally:
+        if bar is not None:
+            bar.close()
+        getattr(events, "close", lambda: None)()
+
+
+def show(events: Iterator[Any]) -> None:
+    for _ in shown(events):
+        pass
+
+
+def announce(entries: Iterable[Any]) -> None:
+    """Say what is about to be downloaded."""
+    for entry in entries:
+        warn(f"Downloading {entry.title}: {entry.size / 1e6:,.0f} MB, under {entry.licence}.")

@@ -1,0 +1,49 @@
+"""Builds the engine from its parts."""
+
+from app import environment
+from core.answering.case import Preparer
+from core.answering.writers import Writers
+from core.cascade.asking import Asker
+from core.cascade.budget import Budget
+from core.cascade.calibration import Calibrations
+from core.cascade.cloud import Cloud
+from core.engine import Engine
+from core.home import DEFAULT_LIBRARY
+from core.indexing.indexer import Indexer
+from core.indexing.watching import Watcher
+from core.library.library import Library
+from core.library.viewing import Viewer
+from core.priority import Priority
+from core.search.glossary import Glossary
+from core.search.searcher import Searcher
+from models.cores import physical_cores
+from models.encoders.client import Encoders
+
+
+def build_engine(library_name: str = DEFAULT_LIBRARY, **overrides: str) -> Engine:
+    """Opens the library and starts no process. `overrides` are settings for this run alone."""
+    home, settings, threads = environment.home(), environment.settings(**overrides), physical_cores()
+    glossary = Glossary(home.folder / "glossary.toml")
+    library = Library(home.library(library_name))
+    priority = Priority()
+    encoders = Encoders(environment.encoder_cache(), threads)
+    indexer = Indexer(library, home.folder, encoders, priority, threads)
+    searcher = Searcher(library, encoders, indexer.embedder, glossary, priority)
+    preparer = Preparer(library, searcher, encoders)
+    writers = Writers(encoders, settings)
+    calibrations = Calibrations(home.folder / "calibrations")
+    cloud = Cloud(library, searcher, preparer, settings, Budget(home.folder / "usage.json"))
+    return Engine(
+        home=home,
+        settings=settings,
+        library=library,
+        encoders=encoders,
+        indexer=indexer,
+        watcher=Watcher(library, home.folder),
+        searcher=searcher,
+        writers=writers,
+        calibrations=calibrations,
+        asker=Asker(library, searcher, preparer, writers, calibrations, cloud, settings, priority),
+        cloud=cloud,
+        viewer=Viewer(library),
+    )

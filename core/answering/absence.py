@@ -1,0 +1,77 @@
+"""Notices that the library lacks what a question is about. No model, local or cloud, could help then."""
+
+import re
+
+from core.answering.evidence import Evidence
+from core.answering.support import surroundings
+from core.indexing.profile import PERIODIC_KINDS
+from core.search.choosing import YEARS_SHOWN
+from core.search.searcher import Results
+from core.text.languages import ENGLISH
+from core.text.names import name_words
+from core.text.terms import identifiers, terms, years
+
+IRRELEVANT = -3.0
+SURE = 4.0
+_FORWARD = re.compile(
+    r"\b(expect|forecast|plan|guidance|outlook|will|due|project|anticipat|estimat|matur)", re.IGNORECASE
+)
+
+
+def why_absent(results: Results, evidence: Evidence, is_scoped: bool) -> str:
+    """A sentence that says what is missing, or nothing."""
+    if missing := _missing_name(results, evidence, is_scoped):
+        return f"The nearest documents do not mention {missing}."
+    if period := _missing_period(results, evidence):
+        return period
+    # The reranker knows prose: it marks down tables, and questions about "this report".
+    lenient = is_scoped or bool(results.choice.named)
+    has_concept = any(f" {p} " in results.hits[0].body for concept in results.query.concepts for p in concept)
+    if evidence.relevance < IRRELEVANT - 4 * lenient and not (lenient and has_concept):
+        return "No passage is close enough to the question."
+    return ""
+
+
+def _missing_name(results: Results, evidence: Evidence, is_scoped: bool) -> str:
+    query, keywords = results.query, results.keywords
+    documents = {hit.document.id: hit.document for hit in results.hits[:3]}
+    languages = {language for document in documents.values() for language in document.profile.languages}
+    if query.language not in languages:
+        return ""
+
+    def mentioned(word: str) -> bool:
+        stems = {term for language in languages for term in terms(word, language)[:1]}
+        return not stems or any(
+            term in document.profile.names or keywords.mentions(id_, term)
+            for id_, document in documents.items()
+            for term in stems
+        )
+
+    codes = [
+        word
+        for word in query.focus.split()
+        if identifiers(word) and re.search(r"\d{3}|§|\d\.\d+\(", word) and re.search(r"[A-Z]|\(", word)
+    ]
+    if unknown := [code.strip("?.,") for code in codes if not mentioned(code)]:
+        return unknown[0]
+    if query.language != ENGLISH or is_scoped or evidence.relevance > SURE:
+        return ""
+    names = [word for word in name_words(query.focus) if not word.isupper() and not years(word)]
+    unknown = [name for name in names if not mentioned(name)]
+    return " ".join(dict.fromkeys(unknown)) if unknown and 2 * len(unknown) >= len(names) else ""
+
+
+def _missing_period(results: Results, evidence: Evidence) -> str:
+    """For reports that come every year: is there one for the year asked about?"""
+    query, named = results.query, results.choice.named
+    held = sorted({d.profile.year for d in named if d.profile.year and d.profile.kind in PERIODIC_KINDS})
+    if not query.years or not held or any(d.profile.year is None for d in named):
+        return ""
+    year = max(query.years)
+    if year in held or (_FORWARD.search(query.text) and year > held[0]):
+        return ""
+    reported_later = any(0 < own - year < YEARS_SHOWN for own in held)
+    stated = year in years(surroundings(evidence.best[:3]))
+    if stated and (reported_later or evidence.relevance > SURE):
+        return ""
+    return f"The library has such reports for {', '.join(map(str, held))}, but none for {year}."

@@ -1,0 +1,85 @@
+"""Everything that is known about a question before any language model speaks."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from core.answering import absence, evidence
+from core.answering.evidence import Evidence
+from core.answering.figures import Figures, Worked
+from core.answering.hints import Hint, read_hint
+from core.answering.kinds import Kind, kind_of, sides
+from core.errors import CancelToken
+from core.library import ids
+from core.library.library import Library
+from core.search.lines import Line
+from core.search.searcher import Results, Searcher
+from core.text.languages import ENGLISH
+from core.text.terms import terms
+from models import catalogue
+from models.encoders.client import Encoders
+
+
+@dataclass(frozen=True)
+class Case:
+    results: Results
+    kind: Kind
+    evidence: Evidence
+    absence: str = ""  # Why the answer is "not found", if it is.
+    hint: Hint | None = None
+    worked: Worked | None = None  # A figure that was computed in code.
+
+
+class Preparer:
+    def __init__(self, library: Library, searcher: Searcher, encoders: Encoders) -> None:
+        self._library = library
+        self._searcher = searcher
+        self._encoders = encoders
+        self._figures = Figures(searcher)
+
+    def prepare(self, results: Results, scope: Collection[int] | None, cancel: CancelToken) -> Case:
+        query, kind = results.query, kind_of(results.query)
+        if not results.hits:
+            empty = not self._library.documents.searchable()
+            why = (
+                "The library is empty; add a document first." if empty else "No passage matches the question."
+            )
+            return Case(results, kind, Evidence([], [], absence.IRRELEVANT), why)
+        picked = evidence.pick(
+            results, kind, self._each_side(results, kind, scope, cancel), self._searcher, cancel
+        )
+        if why := absence.why_absent(results, picked, scope is not None):
+            return Case(results, kind, picked, why)
+        figure = self._figures.answer(results, kind, cancel)
+        if isinstance(figure, Worked):
+            return Case(results, kind, picked, figure.missing, worked=figure)
+        if figure:
+            return Case(results, Kind.FACT, picked, hint=figure)
+        reads = kind is Kind.FACT and query.language == ENGLISH and self._encoders.has(catalogue.READER)
+        return Case(
+            results, kind, picked, hint=read_hint(results, picked, self._encoders, cancel) if reads else None
+        )
+
+    def background(self, line: Line) -> set[str]:
+        """The terms that a quote may leave unsaid: its passage's, and whom and when its document is about."""
+        document = self._library.documents.searchable().get(ids.document_of(line.passage))
+        around = {
+            term for p in self._library.texts.passages([line.passage]) for term in terms(p.text, p.language)
+        }
+        if not document:
+            return around
+        subjects = {name for name, weight in document.profile.names.items() if weight > 0.3}
+        return around | subjects | {str(document.profile.year)}
+
+    def _each_side(
+        self, results: Results, kind: Kind, scope: Collection[int] | None, cancel: CancelToken
+    ) -> list[Results]:
+        question = results.query.focus
+        compared = sides(question, kind)
+        # Each side is asked about without the other.
+        alone = (
+            f"{side}: {question.replace(other, '')}"
+            for side, other in zip(compared, compared[::-1], strict=True)
+        )
+        return [
+            found for text in alone if (found := self._searcher.search(text, scope, cancel, count=2)).hits
+        ]

@@ -1,0 +1,122 @@
+"""Picks the few lines that a reply is written from. A short prompt is quicker, and a small model does better."""
+
+from dataclasses import dataclass
+
+from core.answering.kinds import Kind
+from core.errors import CancelToken
+from core.search.lines import Line
+from core.search.searcher import Results, Searcher
+from core.search.snippets import line_scores
+from core.text.terms import terms
+
+JUDGED_BY_PLACE = (7, 5, 3, 2, 2)  # How many lines of each hit the reranker sees.
+HIT_WEIGHT = 1.5
+LOGIT_WINDOW = 7
+ROOM = {
+    Kind.FACT: 900,
+    Kind.YES_NO: 600,
+    Kind.CHOICE: 600,
+    Kind.COMPARISON: 1400,
+    Kind.LIST: 2400,
+    Kind.EXPLANATION: 1300,
+}
+WHOLE_CLAUSE = 2400
+
+
+@dataclass(frozen=True)
+class Evidence:
+    lines: list[Line]  # In reading order.
+    best: list[Line]  # The same, best first.
+    relevance: float  # The reranker's logit for the best line or passage.
+
+
+def pick(
+    results: Results, kind: Kind, sides: list[Results], searcher: Searcher, cancel: CancelToken
+) -> Evidence:
+    ranked, relevance = _rank_lines(results, searcher, cancel, JUDGED_BY_PLACE)
+    if sides:
+        each = [_rank_lines(side, searcher, cancel, JUDGED_BY_PLACE[:2])[0] for side in sides]
+        best = [line for lines in each for line in _fill(lines, ROOM[kind] // len(sides))]
+    elif kind in (Kind.LIST, Kind.EXPLANATION):
+        whole = _fill(_run_from(ranked[0], results, searcher, kind), WHOLE_CLAUSE)
+        best = _fill([*whole, *ranked[1:]], max(ROOM[Kind.EXPLANATION], _length(whole)))
+    else:
+        best = _fill(ranked, ROOM[kind])
+    best = list(dict.fromkeys(best))
+    first_seen = {line.source.page_id: place for place, line in reversed(list(enumerate(best)))}
+    lines = sorted(best, key=lambda line: (first_seen[line.source.page_id], line.source.start))
+    return Evidence(
+        lines,
+        best,
+        max(relevance, *(hit.relevance for hit in results.hits if hit.relevance is not None), -20),
+    )
+
+
+def _rank_lines(
+    results: Results, searcher: Searcher, cancel: CancelToken, quota: tuple[int, ...]
+) -> tuple[list[Line], float]:
+    priors: dict[Line, float] = {}
+    for hit, count in zip(results.hits, quota, strict=False):
+        scores = line_scores(hit, results.query, results.keywords)
+        top = max(scores.values())
+        for line in sorted(scores, key=scores.__getitem__, reverse=True)[:count]:
+            priors[line] = HIT_WEIGHT * hit.score + scores[line] / top * (4 if line.is_row else 1)
+    texts = [(f"{line.heading}\n{line.context}\n{line.text}", line.language) for line in priors]
+    logits = dict(zip(priors, searcher.judge(results.query, texts, cancel), strict=True))
+    merit = {line: logits[line] + priors[line] for line in priors}
+    ranked = sorted(merit, key=merit.__getitem__, reverse=True)
+    return [line for line in ranked if merit[line] > merit[ranked[0]] - LOGIT_WINDOW], max(
+        logits.values(), default=-20
+    )
+
+
+def _run_from(best: Line, results: Results, searcher: Searcher, kind: Kind) -> list[Line]:
+    """The best line's paragraph, and the list, table or clause that it opens or stands in."""
+    lines = searcher.lines_around(best)
+    blocks: list[list[Line]] = []
+    for line in lines:
+        if blocks and (blocks[-1][0].source.page_id, blocks[-1][0].block) == (
+            line.source.page_id,
+            line.block,
+        ):
+            blocks[-1].append(line)
+        else:
+            blocks.append([line])
+    first = last = next((place for place, block in enumerate(blocks) if best in block), -1)
+    if first < 0:
+        return [best]
+    asks_for_section = (
+        len(set(terms(best.heading)) & results.query.weights.keys())
+        >= min(len(set(terms(best.heading.split(" / ")[-1]))), 2)
+        > 0
+    )
+
+    def continues(before: list[Line], after: list[Line]) -> bool:
+        turned_page = before[0].source.page_id != after[0].source.page_id
+        if before[0].heading != after[0].heading and not (turned_page and after[0].is_item):
+            return False
+        introduced = before[-1].text.endswith((":", ";", ",", " and", " or")) or after[0].text[0].islower()
+        listed = after[0].is_item and (before[0].is_item or kind is Kind.LIST or before is blocks[first])
+        return asks_for_section or introduced or listed
+
+    while (
+        first > 0
+        and continues(blocks[first - 1], blocks[first])
+        and _length(blocks[first - 1]) + sum(map(_length, blocks[first : last + 1])) < WHOLE_CLAUSE // 2
+    ):
+        first -= 1
+    while last + 1 < len(blocks) and continues(blocks[last], blocks[last + 1]):
+        last += 1
+    return list(dict.fromkeys([best, *(line for block in blocks[first : last + 1] for line in block)]))
+
+
+def _fill(lines: list[Line], room: int) -> list[Line]:
+    kept: list[Line] = []
+    for line in dict.fromkeys(lines):
+        if not kept or _length([*kept, line]) <= room:
+            kept.append(line)
+    return kept
+
+
+def _length(lines: list[Line]) -> int:
+    return sum(len(line.text) for line in lines)

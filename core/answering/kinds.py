@@ -1,0 +1,75 @@
+"""Sorts questions by the evidence and the reply that they need."""
+
+import re
+from enum import Enum
+
+from core.search.query import Query
+from core.text.languages import ENGLISH
+from core.text.names import name_words
+
+
+class Kind(Enum):
+    FACT = "fact"
+    YES_NO = "yes or no"
+    CHOICE = "choice"
+    COMPARISON = "comparison"
+    LIST = "list"
+    EXPLANATION = "explanation"
+
+
+_LEAD = r"^(?:[^,?]{0,80},\s*)?(?:please\s+)?"
+_PATTERNS = {
+    Kind.COMPARISON: r"\b(compare|contrast|differences? between|versus|vs\.?)(?!\w)|^how (do|does|did|is|are) .* differ",
+    Kind.LIST: _LEAD + r"(list|enumerate|name (all|the)|give (me )?all|what are (all|the (main |key |major )?"
+    r"(steps|\w+s)\b)|(what|which) (steps|\w+s) (are|do|does|must|should|can)\b)|\b(as|in) (a )?list\b",
+    Kind.EXPLANATION: _LEAD + r"(explain|describe|summari[sz]e|tell me about|quote|why\b|what (drove|happens)"
+    r"|how (to|do|can|should|does)\b|what (does|do) .* (say|state|provide)\b)|\b(clause|section [\d.]+)\b|§",
+    Kind.YES_NO: _LEAD + r"(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must)\b",
+}
+_QUESTION_WORD = re.compile(
+    r"\b(what|how (many|much|long)|which \w+\W*$|(who|whom|where|when)\W*$)", re.IGNORECASE
+)
+_NAME = r"[\"“]?[A-Z0-9][^\s,?]*(?:,? (?:(?:of|the|and|de|in|a|for|&) )*[A-Z0-9(][^\s,?]*)*"
+_EITHER = re.compile(rf"(?<!\S)({_NAME}),?\s+or\s+(?:the\s+)?({_NAME})")
+_BOTH = re.compile(
+    r"\b(?:compare|contrast|between|both|^(?:are|were|do|did|can|have|how d\w+))\s+(?:both\s+)?(.+?)"
+    r"\s+(?:and|with|to)\s+(.+?)(?=\s+(?:both|differ|compare|in|on|for|by)\b|[?.,]|$)"
+    r"|(\S.+?)\s+(?:versus|vs\.?|compared? (?:to|with)|differ from)\s+(.+?)[?.]?$",
+    re.IGNORECASE,
+)
+
+
+def kind_of(query: Query) -> Kind:
+    if query.language != ENGLISH:
+        return Kind.EXPLANATION
+    if options(query.focus):
+        return Kind.CHOICE
+    for kind, pattern in _PATTERNS.items():
+        if re.search(pattern, query.focus, re.IGNORECASE):
+            is_disguised_fact = kind is Kind.YES_NO and _QUESTION_WORD.search(query.focus)
+            return Kind.FACT if is_disguised_fact else kind
+    return Kind.FACT
+
+
+def options(question: str) -> list[str]:
+    """The two names of "which is older, A or B?"."""
+    match = _EITHER.search(question)
+    if not match or not re.search(
+        r"(?i)^(which|who|is|was|are|were|does|did|has)\b|[,:] (which|who)", question
+    ):
+        return []
+    first = re.sub(r"^(Is|Was|Are|Were|Does|Did|Has|Which|Who|Between),? ", "", match[1])
+    return [first, match[2].rstrip(".")]
+
+
+def sides(question: str, kind: Kind) -> list[str]:
+    """The things that a question sets side by side, each of which needs its own evidence."""
+    if kind is Kind.CHOICE:
+        return options(question)
+    match = _BOTH.search(question) if kind in (Kind.COMPARISON, Kind.YES_NO) else None
+    found = list(filter(None, match.groups())) if match else []
+    return (
+        found
+        if kind is Kind.COMPARISON or all(name_words(side, sentence_starts=True) for side in found)
+        else []
+    )

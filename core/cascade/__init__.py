@@ -1,0 +1,1 @@
+"""Judging a local answer, and escalating it with leave."""

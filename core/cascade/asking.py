@@ -1,0 +1,179 @@
+"""A question's whole course: answer locally, judge that answer, then answer, escalate or say "not found"."""
+
+import time
+from collections.abc import Collection, Generator
+from dataclasses import replace
+
+from core.answering import drafting
+from core.answering.case import Case, Preparer
+from core.answering.drafting import Draft
+from core.answering.kinds import Kind
+from core.answering.writers import QUOTE, Writers
+from core.cascade.calibration import Calibrations
+from core.cascade.cloud import Cloud
+from core.cascade.reasons import reason_for
+from core.cascade.signals import signals
+from core.errors import CancelToken
+from core.events import Answered, ConsentNeeded, Event, Sources, Token
+from core.library.library import Library
+from core.priority import Priority
+from core.records import NOT_FOUND, Answer, Outbound, Sentence
+from core.search.query import checked
+from core.search.searcher import Searcher
+from core.settings import SettingsFile
+
+Events = Generator[Event, None, None]
+COMPUTED_CONFIDENCE = 0.9
+BEYOND_LOCAL = "A comparison across documents is beyond the local model."
+
+
+class Asker:
+    def __init__(
+        self,
+        library: Library,
+        searcher: Searcher,
+        preparer: Preparer,
+        writers: Writers,
+        calibrations: Calibrations,
+        cloud: Cloud,
+        settings: SettingsFile,
+        priority: Priority,
+    ) -> None:
+        self._library = library
+        self._searcher = searcher
+        self._preparer = preparer
+        self._writers = writers
+        self._calibrations = calibrations
+        self._cloud = cloud
+        self._settings = settings
+        self._priority = priority
+
+    def ask(
+        self,
+        question: str,
+        scope: Collection[int] | None,
+        cancel: CancelToken,
+        chat: int | None = None,
+        by_hand: bool = False,
+    ) -> Events:
+        """Yields Sources, Tokens and Answered. Escalated with more Tokens, or ConsentNeeded, may come too.
+
+        `by_hand` treats the answer as one to send up, however sure it is.
+        """
+        started = time.monotonic()
+        with self._priority.foreground():
+            case, blank = yield from self._prepare(question, scope, cancel)
+            tried = ""
+            if self._skips_draft(case, blank):
+                hopeless = replace(blank, reason=BEYOND_LOCAL, total_seconds=time.monotonic() - started)
+                answer = yield from self._cloud.send(self._cloud.plan(hopeless, cancel), cancel)
+                tried = answer.reason
+            if not tried or answer.route != "cloud":
+                answer = yield from self._local(case, blank, started, cancel)
+        if tried:
+            answer = replace(answer, reason=tried, doubtful=answer.doubtful or answer.route != "cloud")
+            yield Answered(self._library.chats.save(answer, chat))
+        else:
+            yield from self._route(answer, chat, answer.doubtful or by_hand, cancel)
+
+    def ask_locally(self, question: str, scope: Collection[int] | None, cancel: CancelToken) -> Events:
+        """Never escalates, and saves nothing."""
+        started = time.monotonic()
+        with self._priority.foreground():
+            case, blank = yield from self._prepare(question, scope, cancel)
+            answer = yield from self._local(case, blank, started, cancel)
+        yield Answered(answer)
+
+    def escalate(self, outbound: Outbound, cancel: CancelToken) -> Events:
+        """Send what the user has seen and allowed."""
+        answer = yield from self._cloud.send(outbound, cancel)
+        yield Answered(self._library.chats.save(answer))
+
+    def _draft(self, case: Case, cancel: CancelToken) -> Generator[Token, None, Draft]:
+        if case.worked:
+            return Draft(case.worked.cited)
+        if model := self._writers.current():
+            return (yield from drafting.draft(case, model, self._preparer.background, cancel))
+        return Draft(drafting.quoted(case))
+
+    def _prepare(
+        self, question: str, scope: Collection[int] | None, cancel: CancelToken
+    ) -> Generator[Event, None, tuple[Case, Answer]]:
+        question, model = checked(question), self._writers.current()
+        results = self._searcher.search(question, scope, cancel)
+        passages = tuple(results.passages())
+        yield Sources(passages)
+        case = self._preparer.prepare(results, scope, cancel)
+        name = model.load(cancel).name if model else QUOTE
+        return case, Answer(
+            question,
+            (),
+            True,
+            "local" if model else "quote",
+            name,
+            passages=passages,
+            scope=tuple(scope or ()),
+        )
+
+    def _local(
+        self, case: Case, blank: Answer, started: float, cancel: CancelToken
+    ) -> Generator[Token, None, Answer]:
+        first_token = 0.0
+        if case.absence:
+            answer = replace(
+                blank, sentences=(Sentence(f"{NOT_FOUND} {case.absence}"),), found=False, reason=case.absence
+            )
+        else:
+            writing = self._draft(case, cancel)
+            try:
+                while True:
+                    token = next(writing)
+                    first_token = first_token or time.monotonic() - started
+                    yield token
+            except StopIteration as finished:
+                answer = self._judged(case, finished.value, blank, cancel)
+            finally:
+                writing.close()
+        total = time.monotonic() - started
+        return replace(answer, first_token_seconds=first_token or total, total_seconds=total)
+
+    def _judged(self, case: Case, draft: Draft, blank: Answer, cancel: CancelToken) -> Answer:
+        model = self._writers.current()
+        calibration = self._calibrations.of(model.load(cancel).identity if model else QUOTE)
+        seen = signals(case, draft)
+        confidence = COMPUTED_CONFIDENCE if case.worked else calibration.confidence(seen)
+        doubtful = confidence < calibration.threshold(self._settings.current.local_share)
+        return replace(
+            blank,
+            sentences=draft.cited.sentences,
+            citations=draft.cited.citations,
+            confidence=round(confidence, 4),
+            doubtful=doubtful,
+            reason=reason_for(case, draft, seen, doubtful),
+            draft=draft.written if draft.is_quoted else "",
+            signals=seen,
+        )
+
+    def _skips_draft(self, case: Case, blank: Answer) -> bool:
+        settings = self._settings.current
+        across = len({line.source.hash for line in case.evidence.lines}) > 1
+        hard = case.kind is Kind.COMPARISON and across and not case.absence and not case.worked
+        cited = replace(blank, citations=tuple(line.source for line in case.evidence.lines))
+        return (
+            hard
+            and settings.cloud == "auto"
+            and settings.local_share <= 80
+            and not self._cloud.obstacle(cited)
+        )
+
+    def _route(self, answer: Answer, chat: int | None, sends_up: bool, cancel: CancelToken) -> Events:
+        cancel.check()
+        obstacle = self._cloud.obstacle(answer) if sends_up else ""
+        answer = self._library.chats.save(replace(answer, reason=f"{answer.reason} {obstacle}".strip()), chat)
+        if not sends_up or obstacle:
+            yield Answered(answer)
+        elif self._settings.current.cloud == "auto":
+            yield from self.escalate(self._cloud.plan(answer, cancel), cancel)
+        else:
+            yield Answered(answer)
+            yield ConsentNeeded(self._cloud.plan(answer, cancel))

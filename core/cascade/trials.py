@@ -1,0 +1,80 @@
+"""Calibrates a model on questions whose answers are known, made from the user's own library if need be."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from core.answering.hints import states
+from core.answering.writers import QUOTE
+from core.cascade.calibration import fit
+from core.engine import Engine
+from core.errors import CancelToken, CitewellError
+from core.events import Answered, Progress
+from core.library.library import Library
+from core.text.names import NAME_RUN
+from core.text.sentences import sentence_spans, squeeze
+from core.text.terms import YEAR
+
+LEAST_ANSWERS = 20
+STIFFNESS = 3.0  # Made questions are easier than people's, so they move the weights only so far.
+KEPT_WORDS = 0.7
+_BLANKS = (
+    (re.compile(rf"\b{YEAR.pattern}\b"), "what year"),
+    (re.compile(r"[$€£]\d[\d,.]*\d(?: [mb]illion)?|\d[\d.]*%"), "how much"),
+    (re.compile(r"(?<= )\d[\d,]*(?= [a-z]+s\b)"), "how many"),
+    (NAME_RUN, "what"),
+)
+Trial = tuple[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    model: str
+    questions: int
+    right: int
+
+
+def made_questions(library: Library, count: int) -> list[Trial]:
+    """Sentences with a figure or name blanked, and some words dropped so that matching is not trivial."""
+    chance = random.Random(0)
+    prose = library.database.column("SELECT id FROM passages WHERE NOT is_table AND language = 'english'")
+    trials: list[Trial] = []
+    for passage in library.texts.passages(chance.sample(prose, min(len(prose), 4 * max(count, 0)))):
+        sentences = [squeeze(passage.text[start:end]) for start, end in sentence_spans(passage.text)]
+        blanks = [
+            (sentence, found, asking)
+            for sentence in sentences
+            if 60 < len(sentence) < 240
+            for pattern, asking in _BLANKS
+            for found in pattern.finditer(sentence)
+            if sentence.count(found[0]) == 1
+        ]
+        if blanks:
+            sentence, found, asking = chance.choice(blanks)
+            before, after = sentence[: found.start()].split(), sentence[found.end() :].rstrip(".").split()
+            kept = [word for word in (*before[-10:], *after[:8]) if chance.random() < KEPT_WORDS]
+            trials.append((f"{asking.capitalize()} {' '.join(kept).strip(' ,;')}?", [found[0]]))
+    return chance.sample(trials, min(len(trials), max(count, 0)))
+
+
+def calibrate(
+    engine: Engine, trials: Sequence[Trial], cancel: CancelToken
+) -> Iterator[Progress | Calibrated]:
+    cases = []
+    for done, (question, answers) in enumerate(trials if len(trials) >= LEAST_ANSWERS else ()):
+        yield Progress("asking", done, len(trials))
+        *_, last = engine.asker.ask_locally(question, None, cancel)
+        assert isinstance(last, Answered)
+        if last.answer.signals:
+            reply = " ".join(sentence.text for sentence in last.answer.sentences)
+            cases.append((last.answer.signals, any(states(reply, answer) for answer in answers)))
+    if len(cases) < LEAST_ANSWERS:
+        raise CitewellError(
+            f"Calibrating needs {LEAST_ANSWERS} answered questions; add more documents or give --questions."
+        )
+    model = engine.writers.current()
+    name, identity = (model.load(cancel).name, model.load(cancel).identity) if model else (QUOTE, QUOTE)
+    prior = engine.calibrations.default().weights
+    engine.calibrations.save(identity, fit(cases, [signals for signals, _ in cases], prior, STIFFNESS))
+    yield Calibrated(name, len(cases), sum(is_right for _, is_right in cases))

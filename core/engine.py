@@ -1,0 +1,39 @@
+"""The parts that every front drives. `app.wiring` builds them."""
+
+from dataclasses import dataclass
+
+from core.answering.writers import Writers
+from core.cascade.asking import Asker
+from core.cascade.calibration import Calibrations
+from core.cascade.cloud import Cloud
+from core.home import Home
+from core.indexing.indexer import Indexer
+from core.indexing.watching import Watcher
+from core.library.library import Library
+from core.library.viewing import Viewer
+from core.search.searcher import Searcher
+from core.settings import SettingsFile
+from models.encoders.client import Encoders
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Any thread may call any part. Nothing here is quick enough for the window's own thread."""
+
+    home: Home
+    settings: SettingsFile
+    library: Library
+    encoders: Encoders
+    indexer: Indexer
+    watcher: Watcher
+    searcher: Searcher
+    writers: Writers
+    calibrations: Calibrations
+    asker: Asker
+    cloud: Cloud
+    viewer: Viewer
+
+    def close(self) -> None:
+        """Call once every job has ended."""
+        for part in (self.writers, self.encoders, self.viewer, self.library):
+            part.close()

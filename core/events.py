@@ -1,0 +1,72 @@
+"""What long operations yield. The window, the command line and the benchmarks all consume these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from core.records import Answer, Outbound, Passage
+from models.download import Downloading
+
+__all__ = ["Downloading"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: Literal[
+        "waiting", "crawling", "reading", "recognising", "meshing", "embedding", "filing", "asking"
+    ]
+    done: int
+    total: int
+    name: str = ""  # The document at hand.
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know, while the work goes on."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One source failed; the rest go on."""
+
+    name: str
+    problem: str
+    needs_password: bool = False
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The passages that an answer will draw on, ahead of its first word."""
+
+    passages: tuple[Passage, ...]
+
+
+@dataclass(frozen=True)
+class Token:
+    """Unchecked text of a reply. The final answer replaces all of it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Escalated:
+    """The question is on its way to the cloud; the tokens that follow begin a new reply."""
+
+    recipient: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Answered:
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class ConsentNeeded:
+    """Follows a doubtful local answer. Nothing leaves unless this request is handed back."""
+
+    outbound: Outbound
+
+
+Event = Downloading | Progress | Notice | Problem | Sources | Token | Escalated | Answered | ConsentNeeded

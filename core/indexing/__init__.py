@@ -1,0 +1,1 @@
+"""From a queued source to an indexed document."""

@@ -1,0 +1,78 @@
+"""Reads the pages that have no text layer, after everything that has one is searchable."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from core.errors import CancelToken, Unreadable
+from core.events import Event, Problem, Progress
+from core.indexing.intake import NO_TEXT, Intake
+from core.indexing.passages import Cutter
+from core.indexing.profile import Profiler
+from core.indexing.readers import on_readers
+from core.library import ids
+from core.library.library import Library
+from core.priority import Priority
+from core.reading import limits
+from core.text.languages import language_of
+from models.host import Hosted, ProcessFailed
+
+
+class Recognition:
+    def __init__(self, library: Library, intake: Intake, priority: Priority, readers: int) -> None:
+        self._library = library
+        self._database = library.database
+        self._intake = intake
+        self._priority = priority
+        self._readers = readers
+
+    def run(self, cancel: CancelToken) -> Iterator[Event]:
+        pages = self._database.column(
+            "SELECT pages.id FROM pages JOIN documents ON documents.id = pages.id >> ?"
+            " WHERE needs_ocr AND state = 'searchable'",
+            ids.DOCUMENT_SHIFT,
+        )
+        done = 0
+        for results in on_readers(pages, self._recognise, self._readers, cancel):
+            done += len(results)
+            yield from (problem for problems in results for problem in problems)
+            yield Progress("recognising", done, len(pages))
+
+    def _recognise(self, page_id: int, reader: Hosted, cancel: CancelToken) -> list[Problem]:
+        library, document = self._library, ids.document_of(page_id)
+        self._priority.give_way(cancel)
+        if not (page := library.texts.page(page_id)):
+            return []
+        try:
+            copy = library.copy_of(document)
+            cut = reader.call("recognise", copy, page.number, cancel=cancel, timeout=limits.SECONDS_PER_PAGE)
+            cut = replace(
+                cut, page=replace(cut.page, label=page.label, section=page.section, needs_ocr=False)
+            )
+        except (Unreadable, ProcessFailed) as error:
+            cut = Cutter().cut(replace(page, needs_ocr=False, problem=str(error)))
+        with self._database.transaction():
+            if self._database.value("SELECT state FROM documents WHERE id = ?", document) != "searchable":
+                return []
+            library.vectors.drop(ids.page_range(page_id))
+            library.texts.drop_passages(ids.page_range(page_id))
+            library.texts.store(page_id, [cut])
+            left = "SELECT 1 FROM pages WHERE needs_ocr AND id BETWEEN ? AND ?"
+            return (
+                [] if self._database.value(left, *ids.document_range(document)) else self._conclude(document)
+            )
+
+    def _conclude(self, document: int) -> list[Problem]:
+        profiler = Profiler()
+        for _, page in self._library.texts.pages(document):
+            profiler.see(page, language_of(page.text))
+        self._intake.describe(document, profiler.profile())
+        if self._intake.has_text(document):
+            return []
+        problem = self._database.value("SELECT problem FROM documents WHERE id = ?", document) or NO_TEXT
+        names = self._database.column(
+            "UPDATE sources SET problem = ?, document = NULL WHERE document = ? RETURNING name",
+            problem,
+            document,
+        )
+        self._library.release(document)
+        return [Problem(name, problem) for name in names]

@@ -1,0 +1,1 @@
+"""What is stored: sources, documents, passages, vectors and chats."""

@@ -1,0 +1,54 @@
+"""Chroma's side of its process: a damaged folder can crash whoever opens it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+for variable in [name for name in os.environ if name.upper().startswith("CHROMA_")]:
+    del os.environ[variable]  # They could point this client at a server or a tracing endpoint.
+
+import chromadb  # noqa: E402
+from chromadb.config import Settings  # noqa: E402
+
+GRAPH = {"space": "ip", "ef_construction": 64, "ef_search": 128, "sync_threshold": 5000}
+
+
+class ChromaWorker:
+    def __init__(self) -> None:
+        self._clients: dict[Path, Any] = {}
+        self._collections: dict[tuple[Path, str], Any] = {}
+
+    def add(self, folder: Path, encoder: str, passages: np.ndarray, vectors: np.ndarray) -> None:
+        self._collection(folder, encoder).add(ids=list(map(str, passages)), embeddings=vectors)
+
+    def nearest(self, folders: list[Path], encoder: str, query: np.ndarray, count: int) -> dict[int, float]:
+        found = {}
+        for folder in folders:
+            result = self._collection(folder, encoder).query(
+                query[None], n_results=count, include=["distances"]
+            )
+            found |= {
+                int(id_): 1 - gap for id_, gap in zip(result["ids"][0], result["distances"][0], strict=True)
+            }
+        return found
+
+    def holdings(self, folder: Path, encoder: str) -> set[int]:
+        """Reading the vectors back is the one check that shows silent damage."""
+        return set(map(int, self._collection(folder, encoder).get(include=["embeddings"])["ids"]))
+
+    def release(self, folders: list[Path]) -> None:
+        self._collections = {key: value for key, value in self._collections.items() if key[0] not in folders}
+        for folder in self._clients.keys() & folders:
+            self._clients.pop(folder).close()
+
+    def _collection(self, folder: Path, encoder: str) -> Any:
+        if folder not in self._clients:
+            settings = Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
+            self._clients[folder] = chromadb.PersistentClient(folder, settings)
+        if (folder, encoder) not in self._collections:
+            self._collections[folder, encoder] = self._clients[folder].get_or_create_collection(
+                encoder, configuration={"hnsw": GRAPH}, embedding_function=None
+            )
+        return self._collections[folder, encoder]

@@ -1,0 +1,159 @@
+"""Looks documents up: for the list, by name, and for search."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from core.errors import CitewellError
+from core.indexing.profile import Profile
+from core.library import ids
+from core.library.database import IN_LIST, Database, as_list
+
+Status = Literal["queued", "searchable", "indexed", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A line of the document list. Copies of the same bytes share one."""
+
+    source_id: int
+    document_id: int | None  # None until a version has been read.
+    name: str
+    source: str
+    copies: tuple[str, ...]
+    pages: int | None
+    status: Status
+    problem: str
+    needs_password: bool
+    locked: bool
+    added: str
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A version that can be searched."""
+
+    id: int
+    hash: str
+    name: str
+    encoder: str
+    pages: int | None
+    profile: Profile
+
+
+class Documents:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._searchable: tuple[int, dict[int, Document]] = (-1, {})
+
+    def revision(self) -> int:
+        """Changes whenever the list does, whichever process changed it."""
+        return self._database.meta("revision")
+
+    def listed(self, sources: Iterable[int] | None = None) -> list[Listed]:
+        """All lines, or those of the given sources."""
+        rows = self._database.rows(
+            "SELECT s.id, s.document, s.name, s.location, s.queued, s.problem, s.needs_password,"
+            " s.locked OR coalesce(d.locked, 0) OR (SELECT value FROM meta WHERE key = 'locked') AS locked,"
+            " d.pages, d.problem AS unread, d.added,"
+            " iif(EXISTS (SELECT 1 FROM passages WHERE id BETWEEN d.id << ?1 AND ((d.id + 1) << ?1) - 1),"
+            " d.state, 'queued') AS state"
+            " FROM sources s LEFT JOIN documents d ON d.id = s.document ORDER BY s.id",
+            ids.DOCUMENT_SHIFT,
+        )
+        groups: dict[int, list] = {}
+        for row in rows:
+            settled = row["document"] and not row["queued"] and not row["problem"]
+            groups.setdefault(row["document"] if settled else -row["id"], []).append(row)
+        wanted = None if sources is None else set(sources)
+        return [
+            Listed(
+                row["id"],
+                row["document"],
+                row["name"],
+                row["location"],
+                tuple(copy["location"] for copy in copies),
+                row["pages"],
+                "queued" if row["queued"] else "failed" if row["problem"] else row["state"],
+                row["problem"] or row["unread"] or "",
+                bool(row["needs_password"]),
+                bool(row["locked"]),
+                row["added"] or "",
+            )
+            for row, *copies in groups.values()
+            if wanted is None or any(member["id"] in wanted for member in (row, *copies))
+        ]
+
+    def find(self, wanted: str) -> Listed:
+        """The document with this name, address, path or end of a path."""
+        listed = self.listed()
+        path, ending = str(Path(wanted).expanduser().resolve()), Path(wanted.casefold()).parts
+        tests = (
+            lambda location: location == wanted,
+            lambda location: Path(location).name == wanted,
+            lambda location: location == path,
+            lambda location: bool(ending) and Path(location.casefold()).parts[-len(ending) :] == ending,
+        )
+        for test in tests:
+            found = [entry for entry in listed if any(map(test, (entry.source, *entry.copies)))]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                candidates = ", ".join(entry.source for entry in found)
+                raise CitewellError(f"{wanted} names several documents; give one of: {candidates}.")
+        raise CitewellError(f"No document is called {wanted}; `citewell list` shows them all.")
+
+    def find_read(self, wanted: str) -> int:
+        entry = self.find(wanted)
+        if entry.document_id is None:
+            cause = entry.problem or "It is still queued; run `citewell add` to read it."
+            raise CitewellError(f"{entry.name} has not been read. {cause}")
+        return entry.document_id
+
+    def searchable(self) -> dict[int, Document]:
+        revision, (seen, known) = self.revision(), self._searchable
+        if revision != seen:
+            rows = self._database.rows(
+                "SELECT id, hash, name, encoder, pages FROM documents WHERE state IN ('searchable', 'indexed')"
+            )
+            # Profiles are slow to parse, so only new ones are, and those that recognition may change.
+            profiles = {id_: old.profile for id_, old in known.items() if old.profile.complete}
+            missing = as_list(row["id"] for row in rows if row["id"] not in profiles)
+            for id_, text in self._database.rows(
+                f"SELECT id, profile FROM documents WHERE id {IN_LIST}", missing
+            ):
+                profiles[id_] = Profile(**json.loads(text))
+            known = {row["id"]: Document(*row, profiles[row["id"]]) for row in rows if row["id"] in profiles}  # type: ignore[call-arg]
+            self._searchable = (revision, known)
+        return known
+
+    def locked(self) -> set[int]:
+        """The documents that must not leave this machine."""
+        return set(
+            self._database.column(
+                "SELECT id FROM documents WHERE locked OR (SELECT value FROM meta WHERE key = 'locked')"
+            )
+        )
+
+    def set_locked(self, entry: Listed, locked: bool) -> None:
+        with self._database.transaction():
+            document = self._database.value("SELECT document FROM sources WHERE id = ?", entry.source_id)
+            self._database.run(
+                "UPDATE sources SET locked = ? WHERE id = ? OR document = ?",
+                locked,
+                entry.source_id,
+                document,
+            )
+            versions = as_list(self.versions(document) if document else ())
+            self._database.run(f"UPDATE documents SET locked = ? WHERE id {IN_LIST}", locked, versions)
+
+    def versions(self, document: int) -> list[int]:
+        """A document and the outdated versions that are kept for their citations."""
+        return self._database.column(
+            "WITH RECURSIVE line (id, hash) AS (SELECT id, hash FROM documents WHERE id = ?"
+            " UNION SELECT d.id, d.hash FROM documents d JOIN line"
+            " ON d.successor = line.id OR d.hash = line.hash WHERE d.state = 'outdated') SELECT id FROM line",
+            document,
+        )

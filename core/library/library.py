@@ -1,0 +1,119 @@
+"""One library: a folder with its database, stored copies and vector index."""
+
+from pathlib import Path
+
+from core.library import ids
+from core.library.chats import Chats
+from core.library.database import IN_LIST, Database, as_list
+from core.library.documents import Documents, Listed
+from core.library.index import VectorIndex
+from core.library.sources import Sources
+from core.library.texts import Texts
+from core.library.vectors import Vectors
+
+
+class Library:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.database = Database(folder)
+        self.sources = Sources(self.database)
+        self.documents = Documents(self.database)
+        self.texts = Texts(self.database)
+        self.vectors = Vectors(self.database)
+        self.index = VectorIndex(folder, self.vectors)
+        self.chats = Chats(self.database)
+        self.copies = folder / "files"
+        self.copies.mkdir(exist_ok=True)
+
+    @property
+    def locked(self) -> bool:
+        return bool(self.database.meta("locked"))
+
+    def set_locked(self, locked: bool) -> None:
+        with self.database.transaction():
+            self.database.set_meta("locked", locked)
+            self.database.set_meta("revision", self.documents.revision() + 1)
+
+    def copy_of(self, document: int) -> Path:
+        """The stored copy, which outlives the user's file."""
+        suffix = self.database.value("SELECT suffix FROM documents WHERE id = ?", document)
+        return self.copies / f"{document}{suffix}"
+
+    def release(self, document: int, successor: int | None = None) -> None:
+        """Take a version out of search once no source has it. It stays if a chat cites it."""
+        database = self.database
+        with database.transaction():
+            name = database.value("SELECT name FROM sources WHERE document = ? ORDER BY id LIMIT 1", document)
+            if name is not None:
+                database.update("documents", document, name=name)
+            elif database.value("SELECT count(*) FROM uses WHERE document = ?", document):
+                self._unindex(document)
+                database.update("documents", document, state="outdated", successor=successor)
+            else:
+                database.run("UPDATE documents SET successor = ? WHERE successor = ?", successor, document)
+                self.delete(document)
+
+    def delete(self, document: int) -> None:
+        """Delete a version's rows. `sweep_copies` then takes its stored copy."""
+        with self.database.transaction():
+            self._unindex(document)
+            self.database.run("DELETE FROM pages WHERE id BETWEEN ? AND ?", *ids.document_range(document))
+            self.database.run("DELETE FROM documents WHERE id = ?", document)
+
+    def remove(self, entries: list[Listed]) -> None:
+        """Erase documents, their older versions, and whatever quotes them."""
+        with self.database.transaction():
+            for entry in entries:
+                # A changed copy that failed to read shares its last good version with the other copies.
+                document = self.sources.forget(entry)
+                if document and not self.database.value("SELECT 1 FROM sources WHERE document = ?", document):
+                    self.erase(self.documents.versions(document))
+            self.database.set_meta("erasing", 1)
+        self.finish_erasing()
+
+    def outdated(self) -> dict[int, str]:
+        """The names of versions that are kept only because a chat cites them."""
+        rows = self.database.rows("SELECT id, name FROM documents WHERE state = 'outdated'")
+        return {row["id"]: row["name"] for row in rows}
+
+    def erase(self, versions: list[int]) -> None:
+        with self.database.transaction():
+            self.chats.erase_answers_from(versions)
+            self.database.run(
+                "UPDATE outbound SET body = ''"
+                f" WHERE id IN (SELECT request FROM uses WHERE document {IN_LIST})",
+                as_list(versions),
+            )
+            for version in versions:
+                self.delete(version)
+            self.database.set_meta("erasing", 1)
+
+    def finish_erasing(self) -> None:
+        """Clear deleted text from every place where it lingers. The next start repeats this after a kill."""
+        database = self.database
+        if database.meta("erasing"):
+            with database.transaction():
+                self.vectors.retire_shards(0)
+                database.run("INSERT INTO keywords (keywords) VALUES ('optimize')")
+            self.sweep_copies()
+            self.index.sweep()
+            database.connection.executescript("PRAGMA incremental_vacuum")
+            if not database.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                database.set_meta("erasing", 0)
+
+    def sweep_copies(self) -> None:
+        files = list(self.copies.iterdir())
+        with self.database.transaction():
+            kept = set(map(str, self.database.column("SELECT id FROM documents")))
+            for path in files:
+                if path.stem not in kept:
+                    path.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self.index.close()
+        self.database.close()
+
+    def _unindex(self, document: int) -> None:
+        self.vectors.drop(ids.document_range(document))
+        self.texts.drop_passages(ids.document_range(document))
+        self.database.run("DELETE FROM notes WHERE document = ?", document)

@@ -1,0 +1,136 @@
+"""Stores pages, passages and their keywords, and reads them back."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from core.indexing.passages import CutPage, gist
+from core.library import ids
+from core.library.database import IN_LIST, Database, as_list
+from core.reading.pages import Block, Page
+
+
+@dataclass(frozen=True, slots=True)
+class StoredPassage:
+    id: int
+    unit: int
+    start: int
+    end: int
+    heading: str
+    context: str
+    is_table: bool
+    language: str
+    digest: int
+    embedded: int
+    text: str
+
+    @property
+    def gist(self) -> str:
+        return gist(self.heading, self.context, self.text, self.is_table)
+
+
+class Texts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def store(self, first_page: int, cuts: Iterable[CutPage]) -> None:
+        """Write consecutive pages, starting at the page id `first_page`."""
+        pages, passages, keywords = [], [], []
+        for offset, cut in enumerate(cuts):
+            page, page_id = cut.page, first_page + (offset << ids.PAGE_SHIFT)
+            pages.append(
+                (page_id, page.number, page.label, page.needs_ocr, page.problem, page.text, _layout(page))
+            )
+            places = iter(range(page_id, ids.page_range(page_id)[1] + 1))
+            for unit in cut.units:
+                members = list(zip(unit.passages, places, strict=False))
+                if members:
+                    keywords.append((members[0][1], unit.title_terms, unit.body_terms))
+                for passage, place in members:
+                    about = (passage.heading, passage.context)
+                    digest = _digest(gist(*about, page.text[passage.start : passage.end], passage.is_table))
+                    span = (passage.start, passage.end)
+                    passages.append(
+                        (place, members[0][1], *span, *about, passage.is_table, cut.language, digest)
+                    )
+        with self._database.transaction():
+            write = self._database.connection.executemany
+            write("REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", pages)
+            write("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", passages)
+            write("INSERT INTO keywords (rowid, title, body) VALUES (?, ?, ?)", keywords)
+
+    def drop_passages(self, span: tuple[int, int]) -> None:
+        for table in ("passages", "keywords"):
+            self._database.run(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", *span)
+
+    def page(self, page_id: int) -> Page | None:
+        return next(map(_page, self._database.rows("SELECT * FROM pages WHERE id = ?", page_id)), None)
+
+    def pages(self, document: int) -> Iterator[tuple[int, Page]]:
+        """A document's pages with their ids, a few at a time."""
+        first, last = ids.document_range(document)
+        while rows := self._database.rows(
+            "SELECT * FROM pages WHERE id BETWEEN ? AND ? LIMIT 32", first, last
+        ):
+            yield from ((row["id"], _page(row)) for row in rows)
+            first = rows[-1]["id"] + 1
+
+    def text(self, document: int) -> Iterator[str]:
+        for page_id, page in self.pages(document):
+            yield ("\f" if page.number and ids.page_index(page_id) else "") + page.text
+
+    def passages(self, wanted: Iterable[int]) -> list[StoredPassage]:
+        return self._passages(f"passages.id {IN_LIST}", as_list(wanted))
+
+    def passages_between(self, first: int, last: int) -> list[StoredPassage]:
+        return self._passages("passages.id BETWEEN ? AND ?", first, last)
+
+    def batches(self, document: int) -> Iterator[list[StoredPassage]]:
+        first, last = ids.document_range(document)
+        while wanted := self._database.column(
+            "SELECT id FROM passages WHERE id BETWEEN ? AND ? LIMIT 256", first, last
+        ):
+            yield self.passages(wanted)
+            first = wanted[-1] + 1
+
+    def _passages(self, condition: str, *values: object) -> list[StoredPassage]:
+        shift = ids.PAGE_SHIFT
+        rows = self._database.rows(
+            "SELECT passages.*, substr(text, start + 1, end - start) FROM passages"
+            f" JOIN pages ON pages.id = passages.id >> {shift} << {shift} WHERE {condition} ORDER BY 1",
+            *values,
+        )
+        return [StoredPassage(*row) for row in rows]
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def _layout(page: Page) -> str:
+    # Rows share their context, so each is kept once.
+    contexts = {context: index for index, context in enumerate(dict.fromkeys(b.context for b in page.blocks))}
+    blocks = [
+        (block.kind, block.start, block.end, contexts[block.context], block.label) for block in page.blocks
+    ]
+    layout = {"blocks": blocks, "contexts": list(contexts), "section": page.section, "boxes": page.boxes}
+    return json.dumps(layout, separators=(",", ":"), ensure_ascii=False)
+
+
+def _page(row: sqlite3.Row) -> Page:
+    layout = json.loads(row["layout"])
+    return Page(
+        row["text"],
+        tuple(
+            Block(kind, start, end, layout["contexts"][c], label)
+            for kind, start, end, c, label in layout["blocks"]
+        ),
+        row["number"],
+        row["label"],
+        tuple(layout["section"]),
+        needs_ocr=bool(row["needs_ocr"]),
+        problem=row["problem"],
+        boxes=tuple((start, end, tuple(box)) for start, end, box in layout["boxes"]),
+    )

@@ -1,0 +1,70 @@
+"""The keyword index: it proposes candidates, and says how rare a term is."""
+
+import math
+from collections.abc import Collection, Iterable
+
+from core.library import ids
+from core.library.database import IN_LIST, Database, as_list
+
+# Matching a term costs time for each unit that holds it, and such common ones add little.
+MOST_MATCHES = 60_000
+
+
+class Keywords:
+    """Keeps counts, so make one for each search."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._units = database.value("SELECT count(*) FROM keywords_docsize")
+        self._counts: dict[str, int] = {}
+
+    def count(self, term: str) -> int:
+        if term not in self._counts:
+            self._counts[term] = (
+                self._database.value("SELECT doc FROM keyword_counts WHERE term = ?", term) or 0
+            )
+        return self._counts[term]
+
+    def rarity(self, phrase: str) -> float:
+        """That of the phrase's rarest term."""
+        count = min(map(self.count, phrase.split()), default=self._units)
+        return math.log(1 + (self._units - count + 0.5) / (count + 0.5))
+
+    def best(
+        self, phrases: Iterable[str], documents: Collection[int] | None, count: int, titles_only: bool = False
+    ) -> list[int]:
+        """Units by BM25, within the documents if any are given."""
+        affordable, matches = [], 0
+        for phrase in sorted(dict.fromkeys(filter(None, phrases)), key=self.rarity, reverse=True):
+            matches += min(map(self.count, phrase.split()))
+            if affordable and matches > MOST_MATCHES and documents is None:
+                break
+            affordable.append(f'"{phrase}"')  # Terms hold no quotation marks, so this stays text.
+        if not affordable or documents == set():
+            return []
+        match = " OR ".join(affordable)
+        condition, values = "", []
+        if documents is not None:
+            condition = f"AND rowid BETWEEN ? AND ? AND rowid >> {ids.DOCUMENT_SHIFT} {IN_LIST}"
+            values = [
+                ids.page_id(min(documents), 0),
+                ids.document_range(max(documents))[1],
+                as_list(documents),
+            ]
+        return self._database.column(
+            f"SELECT rowid FROM keywords WHERE keywords MATCH ? {condition} ORDER BY bm25(keywords) LIMIT ?",
+            f"title: ({match})" if titles_only else match,
+            *values,
+            count,
+        )
+
+    def mentions(self, document: int, term: str) -> bool:
+        query = "SELECT 1 FROM keywords WHERE keywords MATCH ? AND rowid BETWEEN ? AND ? LIMIT 1"
+        return bool(self._database.value(query, f'"{term}"', *ids.document_range(document)))
+
+    def stems(self, units: Iterable[int]) -> dict[int, tuple[str, str]]:
+        """Each unit's title and body, as terms between spaces."""
+        rows = self._database.rows(
+            f"SELECT rowid, title, body FROM keywords WHERE rowid {IN_LIST}", as_list(units)
+        )
+        return {unit: (f" {title} ", f" {body} ") for unit, title, body in rows}

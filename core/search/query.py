@@ -1,0 +1,95 @@
+"""What a question asks for, in the index's terms."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from core.errors import UsageError
+from core.search.glossary import Glossary, phrase
+from core.text.languages import ENGLISH, language_of
+from core.text.names import name_terms
+from core.text.sentences import sentence_spans, squeeze
+from core.text.terms import identifiers, terms, years
+
+LONGEST_QUESTION = 4000
+MOST_TERMS = 64
+BRIEF_CHARACTERS = 120
+ASIDE_WEIGHT = 0.4
+_FIGURE_WORDS = re.compile(
+    r"\b(how (much|many)|amount|total|percent\w*|ratio|rate|margin|highest|lowest|largest|best|worst|table)\b|%",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    focus: str  # The question proper, without instructions around it.
+    language: str
+    weights: dict[str, float]  # By term.
+    pairs: tuple[str, ...]
+    concepts: tuple[tuple[str, ...], ...]
+    identifiers: tuple[str, ...]
+    names: tuple[str, ...]
+    years: tuple[int, ...]
+    wants_figures: bool
+
+
+def checked(question: str) -> str:
+    question = squeeze(question.encode(errors="replace").decode())
+    if not question:
+        raise UsageError("The question is empty; type what you want to know.")
+    if len(question) > LONGEST_QUESTION:
+        raise UsageError(f"The question is longer than {LONGEST_QUESTION:,} characters; shorten it.")
+    return question
+
+
+def parse(question: str, languages: Iterable[str], glossary: Glossary, acronyms: dict[str, str]) -> Query:
+    """`languages` are the documents': a word is stemmed as each of them would have it."""
+    text = checked(question)
+    language = language_of(text, least_words=1)
+    focus = _focus(text)
+    weights: dict[str, float] = {}
+    pairs: list[str] = []
+    for stemmed_as in dict.fromkeys((language, *languages)):
+        for part, weight in ((focus, 1.0), (text, ASIDE_WEIGHT)):
+            found = terms(part, stemmed_as)
+            wanted = found if stemmed_as == language else terms(_content(part, language), stemmed_as)
+            weights = dict.fromkeys(wanted, weight) | weights
+            pairs += map(" ".join, pairwise(found))
+    spelt_out = [
+        (phrase(acronyms[word]),)
+        for word in re.findall(r"\w+", text.lower())
+        if word in acronyms and word.upper() in text
+    ]
+    concepts = glossary.concepts(text) if language == ENGLISH else []
+    return Query(
+        text,
+        focus,
+        language,
+        dict(sorted(weights.items(), key=lambda item: -item[1])[:MOST_TERMS]),
+        tuple(dict.fromkeys(pairs))[:MOST_TERMS],
+        tuple(dict.fromkeys(concepts + spelt_out)),
+        tuple(identifiers(text)),
+        tuple(dict.fromkeys(name_terms(text))),
+        tuple(sorted(set(years(text)))),
+        bool(concepts or _FIGURE_WORDS.search(focus)),
+    )
+
+
+def _content(text: str, language: str) -> str:
+    return " ".join(word for word in text.split() if terms(word, language))
+
+
+def _focus(text: str) -> str:
+    sentences = [text[start:end] for start, end in sentence_spans(text)]
+    asked = [sentence for sentence in sentences if sentence.endswith(("?", "？"))]
+    # A question that points back ("which of these") needs the sentences before it.
+    if (
+        len(text) <= BRIEF_CHARACTERS
+        or not asked
+        or re.search(r"\b(these|this|that|they|he|she)\b", asked[0])
+    ):
+        return text
+    return re.sub(r"^.*: (?=(?i:what|which|who|how|when|where|why|is|does|did)\b)", "", " ".join(asked))
