@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     import httpx
 
 
-def cache_folder(repository: str) -> Path:
+def cache() -> Path:
     """By huggingface_hub's rules, which take too long to import."""
     home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-    cache = Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub")).expanduser()
-    return cache / f"models--{repository.replace('/', '--')}"
+    return Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub")).expanduser()
+
+
+def cache_folder(repository: str) -> Path:
+    return cache() / f"models--{repository.replace('/', '--')}"
 
 
 def request_file(

@@ -22,11 +22,11 @@ WHOLE_GGUF = re.compile(r"(?!.*mmproj|.*-of-\d+\.gguf)\w[\w.+-]*\.gguf")
 
 def pinned(name: str) -> Entry | None:
     """What `pin` found earlier, without the network."""
-    try:
-        fields = json.loads(_record(name).read_text(encoding="utf-8"))
-        return Entry(**{**fields, "files": tuple(File(**file) for file in fields["files"])})
-    except (OSError, ValueError, TypeError, KeyError):
-        return None
+    return _read(_record(name))
+
+
+def all_pinned() -> list[Entry]:
+    return list(filter(None, map(_read, sorted(hub.cache().glob("models--*/citewell-*.json")))))
 
 
 def pin(name: str, cancel: CancelToken) -> Entry:
@@ -48,8 +48,16 @@ def pin(name: str, cancel: CancelToken) -> Entry:
     return entry
 
 
-def forget(name: str) -> None:
-    _record(name).unlink(missing_ok=True)
+def forget(entry: Entry) -> None:
+    _record(entry.name).unlink(missing_ok=True)
+
+
+def _read(record: Path) -> Entry | None:
+    try:
+        fields = json.loads(record.read_text(encoding="utf-8"))
+        return Entry(**{**fields, "files": tuple(File(**file) for file in fields["files"])})
+    except (OSError, ValueError, TypeError, KeyError):
+        return None
 
 
 def _choose(name: str, variant: str, names: list[str]) -> list[str]:
