@@ -30,7 +30,7 @@ def check_archive(path: Path, parsed_whole: bool) -> None:
     )
     if expanded > max(RATIO_APPLIES_FROM, limits.EXPANSION_RATIO * path.stat().st_size):
         raise Unreadable(
-            f"It unpacks to more than {limits.EXPANSION_RATIO} times its size, which is the limit; save it again."
+            f"It unpacks past the limit of {limits.EXPANSION_RATIO} times its size; save it again."
         )
     for size, limit in (
         (expanded, limits.EXPANDED_BYTES),
@@ -38,5 +38,5 @@ def check_archive(path: Path, parsed_whole: bool) -> None:
     ):
         if size > limit:
             raise Unreadable(
-                f"It unpacks to more than the limit of {limit // limits.MEGABYTE:,} MB; split it into smaller files."
+                f"It unpacks past the limit of {limit // limits.MEGABYTE:,} MB; split it into smaller files."
             )

@@ -12,7 +12,7 @@ from core.reading.pages import Page
 from core.reading.parts import parts_of
 from core.reading.tables import Row, table_items
 
-SEPARATORS = "\t;,|"
+SEPARATORS = "\t;|,"  # In a tie the first wins, since commas also stand in titles and decimals.
 SAMPLE_CHARACTERS = 1 << 16
 
 

@@ -57,7 +57,7 @@ def _number(value: float, pattern: str) -> str:
 
 @lru_cache(maxsize=256)
 def _parsed(section: str) -> tuple[str, str, str] | None:
-    """The text before the digits, their pattern and the text after; None for fractions, exponents and the like."""
+    """The text before the digits, their pattern and the text after; None for fractions and exponents."""
     texts, digits = [""], []
     for quoted, escaped, number, other in _TOKEN.findall(_CURRENCY.sub(r'"\1"', section)):
         if number:

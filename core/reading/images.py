@@ -44,6 +44,6 @@ def _opened(path: Path, number: int) -> Iterator[Image.Image]:
         image.seek(number - 1)
         if image.width * image.height > IMAGE_PIXELS:
             raise Unreadable(
-                f"It has more than the limit of {IMAGE_PIXELS // 10**6} million pixels; save it at a smaller size."
+                f"It is past the limit of {IMAGE_PIXELS // 10**6} million pixels; save it at a smaller size."
             )
         yield image

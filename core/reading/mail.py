@@ -4,7 +4,7 @@ import email
 import email.policy
 import tempfile
 from collections.abc import Iterator
-from email.message import EmailMessage
+from email.message import EmailMessage, MIMEPart
 from pathlib import Path, PurePath
 
 from core.errors import Unreadable
@@ -66,12 +66,12 @@ def _items(message: EmailMessage) -> Iterator[Item]:
             return
 
 
-def _bytes_of(part: EmailMessage) -> bytes:
+def _bytes_of(part: MIMEPart) -> bytes:
     content = part.get_payload(decode=True)
     return content if isinstance(content, bytes) else b""
 
 
-def _text_of(part: EmailMessage) -> str:
+def _text_of(part: MIMEPart) -> str:
     try:
         return _bytes_of(part).decode(part.get_content_charset() or "ascii")
     except (LookupError, UnicodeError):

@@ -1,4 +1,4 @@
-"""Word's automatic numbers, such as a contract's "12.3", which are not in the text but are how people cite it."""
+"""Word's automatic numbers, such as a contract's "12.3", which people cite but the text does not hold."""
 
 import re
 from collections.abc import Iterable

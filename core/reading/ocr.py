@@ -149,7 +149,7 @@ def _read(pixels: np.ndarray, outlines: list[np.ndarray]) -> list[_Found]:
 def _pieces(
     found: list[_Found], width: int, height: int
 ) -> tuple[dict[Piece, Rectangle], tuple[float, float, float, float]]:
-    """Pieces on a straightened page of ordinary type size, with where each really stands, and that page's box."""
+    """Pieces on a straightened page of ordinary type size, where each really stands, and that page's box."""
     if not found:
         return {}, (0, 0, 1, 1)
     long = sorted(found, key=lambda line: -len(line.text))[: len(found) // 2 + 1]

@@ -43,7 +43,7 @@ def shortened(text: str, limit: int) -> str:
 def row_context(captions: Iterable[str], headings: str) -> str:
     """Captions and units, then the column headings, which stay whole because cells are matched to them."""
     headings = shortened(headings, 4 * CONTEXT_CHARACTERS)
-    lines = [line for line in captions if line][-3:]
+    lines = list(dict.fromkeys(filter(None, captions)))[-3:]
     room = max(CONTEXT_CHARACTERS - len(headings), 120)
     fitted = {}
     for done, line in enumerate(sorted(lines, key=len)):

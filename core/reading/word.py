@@ -10,6 +10,7 @@ from docx.document import Document
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsmap, qn
 from lxml import etree
+from lxml.etree import _Element as Element
 
 from core.reading.archives import check_archive
 from core.reading.numbering import Numbering, setting
@@ -23,7 +24,6 @@ _CHARACTERS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBre
 _NOTES = {qn("w:footnoteReference"): "footnotes", qn("w:endnoteReference"): "endnotes"}
 _WRAPPERS = tuple(map(qn, ("w:sdt", "w:sdtContent", "w:customXml", "w:ins")))
 _RUNS = etree.XPath("w:r[w:t]", namespaces=nsmap)
-Element = etree._Element
 
 
 def read(path: Path) -> Iterator[Page]:

@@ -31,7 +31,8 @@ def normalised(address: str) -> str:
             "It holds a user name or password; save the page from your browser and add that file."
         )
     query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
-    return urlunsplit((parts.scheme, parts.netloc, parts.path or "/", query, ""))
+    host = parts.netloc.removesuffix(":80" if parts.scheme == "http" else ":443")
+    return urlunsplit((parts.scheme, host, parts.path or "/", query, ""))
 
 
 def site_of(address: str) -> tuple[str, int | None]:

@@ -69,7 +69,7 @@ def crawl(
     frontier.begin(depth, limit)
     if sitemap and depth:
         frontier.add(site.listed_pages(limit), 1)
-    failures = 0
+    unanswered: list[str] = []
     while entry := frontier.next(depth, limit):
         cancel.check()
         visit = Visit(entry.address, "unchanged", *frontier.progress(depth, limit))
@@ -77,9 +77,10 @@ def crawl(
         try:
             fetched = site.fetch(entry, folder, frontier)
         except Unreadable as error:
-            failures = failures + 1 if isinstance(error, Unavailable) else 0
+            unanswered = [*unanswered, entry.address] if isinstance(error, Unavailable) else []
             fails_at_start = not (entry.depth or entry.kept or isinstance(error, _AlreadyVisited))
-            if failures == FAILURES_IN_A_ROW or fails_at_start:
+            if len(unanswered) == FAILURES_IN_A_ROW or fails_at_start:
+                frontier.retry(unanswered)
                 raise
             if entry.kept or not isinstance(error, Gone | Unsupported | _OutOfBounds):
                 yield replace(
@@ -87,7 +88,7 @@ def crawl(
                 )
             frontier.settle(dropped if isinstance(error, Gone) else entry)
             continue
-        failures = 0
+        unanswered = []
         if not fetched:
             yield replace(visit, done=visit.done + 1)
             frontier.settle(entry)
@@ -123,7 +124,8 @@ class _Site:
     def listed_pages(self, limit: int) -> list[str]:
         """What the sitemaps list in the start page's folder."""
         folder = urlsplit(self._home).path.rpartition("/")[0] + "/"
-        waiting, pages = self._manners.sitemaps[:SITEMAPS], []
+        waiting = self._manners.sitemaps[:SITEMAPS]
+        pages: list[str] = []
         for address in islice(waiting, SITEMAPS):
             with suppress(Unreadable):
                 if len(pages) < 10 * limit and self._holds(normalised(address)):

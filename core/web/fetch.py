@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import httpx
 
 USER_AGENT = "Citewell"
+_REMEDY = "save it from your browser and add that file."
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _SUFFIX_OF_TYPE = {
     "application/xhtml+xml": ".html",
@@ -152,9 +153,7 @@ class Visitor:
                     address = urljoin(address, response.headers["Location"])
             except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
                 raise _explained(error) from error
-        raise Unreadable(
-            f"It redirects more than {limits.REDIRECTS} times; save the page from your browser and add that file."
-        )
+        raise Unreadable(f"It redirects more than {limits.REDIRECTS} times; {_REMEDY}")
 
 
 def _explained(error: Exception) -> Unreadable:
@@ -174,9 +173,7 @@ def _check_status(response: "httpx.Response") -> None:
     if status in (404, 410):
         raise Gone(f"The site has no such page (HTTP {status}); check the address.")
     if status in (401, 402, 403, 407):
-        raise Unreadable(
-            f"The site wants a login or refuses programs (HTTP {status}); save the page from your browser and add that file."
-        )
+        raise Unreadable(f"The site wants a login or refuses programs (HTTP {status}); {_REMEDY}")
     if status in (408, 429) or status >= 500:
         wait = response.headers.get("Retry-After", "")
         raise Unavailable(
@@ -205,7 +202,7 @@ def _suffix(response: "httpx.Response", beginning: bytes) -> str:
     suffix = _SUFFIX_OF_TYPE.get(kind) or mimetypes.MimeTypes().guess_extension(kind)
     if suffix not in SUFFIXES:
         raise Unsupported(
-            f"It serves {kind or 'data of no stated type'}, which Citewell does not read; add a page or document."
+            f"It serves {kind or 'untyped data'}, which Citewell does not read; add a page or document."
         )
     return suffix
 
@@ -225,9 +222,7 @@ def _in_time(chunks: Iterator[bytes]) -> Iterator[bytes]:
     deadline = time.monotonic() + limits.DOWNLOAD_SECONDS
     for chunk in chunks:
         if time.monotonic() > deadline:
-            raise Unreadable(
-                f"It took more than {limits.DOWNLOAD_SECONDS // 60} minutes; download it yourself and add the file."
-            )
+            raise Unreadable(f"It took more than {limits.DOWNLOAD_SECONDS // 60} minutes; {_REMEDY}")
         yield chunk
 
 

@@ -122,6 +122,11 @@ class Frontier:
             )
             self.add(links, entry.depth + 1)
 
+    def retry(self, addresses: Iterable[str]) -> None:
+        with _atomic(self._database):
+            for address in addresses:
+                self._run("UPDATE crawl_pages SET waiting = 1 WHERE start = ? AND address = ?", address)
+
     def has_delivered(self, address: str) -> bool:
         return bool(self._count("address = ? AND kept AND NOT waiting", address))
 

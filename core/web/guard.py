@@ -8,7 +8,7 @@ from core.web.addresses import is_public, resolves_locally, site_of
 if TYPE_CHECKING:
     import httpx
 
-REFUSAL = "It leads to a private or local address, which a page may not do; add that address yourself if you trust it."
+REFUSAL = "It leads to a private or local address; add that address yourself if you trust it."
 
 
 class Guard:

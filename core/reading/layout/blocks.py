@@ -18,7 +18,8 @@ from core.reading.tables import CAPTION
 
 HEADING_CHARACTERS = 160
 _NUMBERED = re.compile(
-    r"(?:ITEM|Item|NOTE|Note|PART|Part|Section|ARTICLE|Article|Chapter) [\dIVX]+[A-C]?(?:[.:]| [-–—]| [A-Z]|$)"
+    r"(?:ITEM|Item|NOTE|Note|PART|Part|Section|ARTICLE|Article|Chapter) [\dIVX]+[A-C]?"
+    r"(?:[.:]| [-–—]| [A-Z]|$)"
 )
 _CLOSED = re.compile(r"[.!?:;。][\"”’)\]]?$")
 

@@ -7,7 +7,8 @@ from core.reading.tables import UNITS, YEAR
 
 MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 STATEMENT_TITLE = re.compile(
-    r"(?=[A-Z])(?i:(?:[\w.,&]+ ){0,6}(?:statements? of(?: [\w’'(),/]+){1,7}|balance sheets?|(?:income|cash flows?) statements?)"
+    r"(?=[A-Z])(?i:(?:[\w.,&]+ ){0,6}(?:statements? of(?: [\w’'(),/]+){1,7}"
+    r"|balance sheets?|(?:income|cash flows?) statements?)"
     r"(?: \(\w+\))*)"
 )
 _DATE = re.compile(rf"\b{MONTH} \d\d?\b,?|\b\d\d? {MONTH}|\b\d\d?/\d\d?/\d{{2,4}}", re.I)
@@ -16,11 +17,13 @@ _FIGURE = re.compile(
 )
 _SIGN = re.compile(r"[$€£¥%()±]+|bps?|pts?\.?|\([a-z]\)|\.{2,}")
 _PERIOD_WORDS = re.compile(
-    rf"\(.*\)|\b(?:{MONTH}|for|the|as|of|at|and|fiscal|years?|months|weeks|quarters?|three|six|nine|twelve|end\w+)\b",
+    rf"\(.*\)|\b(?:{MONTH}|for|the|as|of|at|and|fiscal|years?|months|weeks|quarters?"
+    r"|three|six|nine|twelve|end\w+)\b",
     re.I,
 )
 _PERIOD = re.compile(
-    r"\b(?:(?:years?|months|weeks|quarters?|periods?) end(?:ed|ing)|as of|fiscal|Q[1-4]|FY ?\d\d|(?:19|20)\d\d)\b",
+    r"\b(?:(?:years?|months|weeks|quarters?|periods?) end(?:ed|ing)|as of|fiscal"
+    r"|Q[1-4]|FY ?\d\d|(?:19|20)\d\d)\b",
     re.I,
 )
 

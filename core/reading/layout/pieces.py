@@ -20,6 +20,7 @@ class Piece:
     bold: bool = False
     turns: int = 0  # Quarter turns of the writing direction.
     margin: bool = False
+    span: tuple[int, int] = (0, 0)  # Where a text layer has it.
 
     def level_with(self, other: "Piece") -> bool:
         tolerance = 0.55 * max(self.size, other.size)
@@ -71,7 +72,10 @@ def joined(line: list[Piece]) -> Piece:
     main = max(line, key=lambda piece: len(piece.text))
     text = line[0].text + "".join(_gap(before, piece) + piece.text for before, piece in pairwise(line))
     bold = all(piece.bold for piece in line if len(piece.text) > 3) and main.bold
-    return Piece(text, line[0].left, line[-1].right, main.baseline, main.size, bold, main.turns, main.margin)
+    span = (line[0].span[0], line[-1].span[1])
+    return Piece(
+        text, line[0].left, line[-1].right, main.baseline, main.size, bold, main.turns, main.margin, span
+    )
 
 
 def _gap(before: Piece, after: Piece) -> str:

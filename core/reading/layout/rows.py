@@ -131,7 +131,7 @@ def _label_wraps(upper: Line, row: Line) -> bool:
 
 
 def add_context(lines: list[Line], carried: OpenTable) -> OpenTable:
-    """Set each row's context and mark the column headings; return the table that is open at the page's end."""
+    """Set each row's context and mark the column headings; return the table open at the page's end."""
     content = [line for line in lines if line.kind != "margin"]
     table, title, start = carried, "", 0
     context = row_context(table.captions, table.headings)
@@ -205,7 +205,7 @@ def _is_prose(line: Line) -> bool:
 
 
 def _head(between: list[Line], row: Line, inside: bool) -> list[Line]:
-    """The lines just above a row that head its columns, leaving out sub-headings such as "Current assets:"."""
+    """The lines above a row that head its columns, without sub-headings such as "Current assets:"."""
     head: list[Line] = []
     for distance, line in enumerate(reversed(between[-HEAD_LINES:])):
         is_far = abs(row.whole.baseline - line.whole.baseline) > HEAD_HEIGHT * row.whole.size

@@ -3,15 +3,17 @@
 import ctypes
 import re
 import unicodedata
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
-from os.path import commonprefix
 from pathlib import Path
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from core.reading.layout.blocks import Layout
+from core.reading.layout.scales import without_scales
 from core.reading.pages import Rectangle
 from core.reading.pdf import forms
 from core.reading.pdf.document import opened
@@ -29,30 +31,47 @@ def line_boxes(path: Path, number: int, page_text: str, start: int, end: int) ->
         forms.prepare(document)
         with closing(document[number - 1]) as page:
             layer = TextLayer(page)
-            fields = list(forms.filled_fields(page))
-            source = layer.text + "".join(f"\n{field.value}" for field in fields)
-            field_at = [None] * len(layer.text) + [
-                field for field in fields for _ in range(len(field.value) + 1)
-            ]
-            drawn, offsets = _letters(source)
-            read, _ = _letters(page_text)
-            first, last = (len(_letters(page_text[:edge])[0]) for edge in (start, end))
-            boxes: list[tuple[Box, int]] = []
-            for begin, stop in _matches(read, drawn, first, last):
-                begin, stop = _with_punctuation(
-                    source, offsets[begin], offsets[stop - 1] + 1, page_text[start:end]
-                )
-                for word in _WORD.finditer(source, begin, stop):
-                    if field := field_at[word.start()]:
-                        boxes.append((field.box, 0))
-                    else:
-                        box = union([layer.box(word.start()), layer.box(word.end() - 1)])
-                        boxes.append((box, layer.turns(word.start()) % 2))
+            source, origins = _in_reading_order(layer, forms.filled_fields(page))
+            boxes: list[tuple[Box, bool]] = []
+            for first, last in _words(source, page_text, start, end):
+                opening, ending = origins[first], origins[last]
+                if isinstance(opening, forms.Field):
+                    boxes.append((opening.box, False))
+                elif isinstance(ending, int):
+                    boxes.append(
+                        (union([layer.box(opening), layer.box(ending)]), layer.turns(opening) % 2 == 1)
+                    )
             return [
                 _displayed(page, line)
                 for sideways, run in groupby(boxes, key=lambda found: found[1])
-                for line in by_line([box for box, _ in run], bool(sideways))
+                for line in by_line([box for box, _ in run], sideways)
             ]
+
+
+def _in_reading_order(layer: TextLayer, fields: Iterable[forms.Field]) -> tuple[str, list[int | forms.Field]]:
+    """The page's raw text, and for each character its offset in the layer or its form field."""
+    layout = Layout()
+    layout.items(without_scales(layer.pieces()), [])
+    texts: list[str] = []
+    origins: list[int | forms.Field] = []
+    for start, end in (piece.span for piece in layout.pieces):
+        texts.append(layer.text[start:end])
+        origins += range(start, end + 1)
+    for field in fields:
+        texts.append(field.value)
+        origins += [field] * (len(field.value) + 1)
+    return "\n".join(texts), origins
+
+
+def _words(source: str, page_text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The offsets in `source` of the first and last character of each word of page_text[start:end]."""
+    drawn, offsets = _letters(source)
+    read, read_offsets = _letters(page_text)
+    for begin, stop in _matches(
+        read, drawn, bisect_left(read_offsets, start), bisect_left(read_offsets, end)
+    ):
+        span = _with_punctuation(source, offsets[begin], offsets[stop - 1] + 1, page_text[start:end])
+        yield from ((word.start(), word.end() - 1) for word in _WORD.finditer(source, *span))
 
 
 def _letters(text: str) -> tuple[str, list[int]]:
@@ -66,7 +85,7 @@ def _letters(text: str) -> tuple[str, list[int]]:
 
 
 def _matches(read: str, drawn: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Cover read[start:end] with the longest runs of `drawn`; of equal ones, that in the same surroundings."""
+    """Cover read[start:end] with runs of `drawn`, choosing those whose surroundings agree the longest."""
     if read == drawn and start < end:
         yield start, end
         return
@@ -81,17 +100,18 @@ def _matches(read: str, drawn: str, start: int, end: int) -> Iterator[tuple[int,
         candidates = []
         for index, found in enumerate(re.finditer(f"(?={re.escape(seed)})", drawn)):
             at = found.start()
-            forward = len(commonprefix([read[start : end + CONTEXT], drawn[at : at + end - start + CONTEXT]]))
-            backward = len(
-                commonprefix(
-                    [read[max(start - CONTEXT, 0) : start][::-1], drawn[max(at - CONTEXT, 0) : at][::-1]]
-                )
-            )
+            forward = _agreement(read[start : end + CONTEXT], drawn[at:])
+            backward = _agreement(read[max(start - CONTEXT, 0) : start][::-1], drawn[:at][::-1])
             candidates.append((forward + backward, -abs(index - rank), at, min(forward, end - start)))
         agreement, _, at, length = max(candidates)
         if agreement > 1 or end - start == 1:
             yield at, at + length
         start += length
+
+
+def _agreement(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, pair in pairs if pair[0] != pair[1]), min(len(one), len(other)))
 
 
 def _with_punctuation(source: str, start: int, end: int, quote: str) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 from collections.abc import Iterator
-from statistics import median
+from statistics import median, mode
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -23,11 +23,6 @@ _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi\b|-medium|BX\w*\d|\.B\b|[-
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
-def upright(x: float, y: float, turns: int) -> tuple[float, float]:
-    """A point of the page in the frame of text that is turned so."""
-    return ((x, -y), (y, x), (-x, y), (-y, -x))[turns]
-
-
 def _width_per_character(piece: Piece) -> float:
     return (piece.right - piece.left) / piece.size / len(piece.text)
 
@@ -36,6 +31,19 @@ class TextLayer:
     """`text` is as PDFium gives it: U+FFFE stands for a hyphen at a line's end."""
 
     def __init__(self, page: pdfium.PdfPage) -> None:
+        self._rect, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+        self._x, self._y, self._flags = ctypes.c_double(), ctypes.c_double(), ctypes.c_int()
+        self._font = ctypes.create_string_buffer(128)
+        self._load(page)
+        # PDFium orders words as they are displayed, which jumbles text that is not displayed upright.
+        words = (_LETTERS.search(self.text, len(self.text) * step // 5) for step in range(5))
+        directions = [90 * self.turns(word.start()) for word in words if word]
+        if directions and (upright := mode(directions)) != (rotation := page.get_rotation()):
+            page.set_rotation(upright)
+            self._load(page)
+            page.set_rotation(rotation)
+
+    def _load(self, page: pdfium.PdfPage) -> None:
         self._text_page = page.get_textpage()
         self._handle = self._text_page.raw
         count = self._text_page.count_chars()
@@ -46,9 +54,6 @@ class TextLayer:
             # A filler that cleaning drops keeps offsets in step with PDFium's 16-bit units.
             self.text = _ASTRAL.sub("\\g<0>\u2060", self.text)
         self._in_step = units == count
-        self._rect, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
-        self._x, self._y, self._flags = ctypes.c_double(), ctypes.c_double(), ctypes.c_int()
-        self._font = ctypes.create_string_buffer(128)
 
     def box(self, offset: int) -> tuple[float, float, float, float]:
         """Left, bottom, right and top of a character in the page's own space."""
@@ -63,16 +68,16 @@ class TextLayer:
 
     def pieces(self) -> list[Piece]:
         lines = [line for found in _LINE.finditer(self.text) for line in self._lines(*found.span())]
-        long = [line for line in lines if len(line[0].text) > 30 and not ends_in_figures(line[0].text)]
-        usual = min(median(_width_per_character(line[0]) for line in long), WIDE_TYPE) if long else 0.0
+        long = [line for line in lines if len(line.text) > 30 and not ends_in_figures(line.text)]
+        usual = min(median(_width_per_character(line) for line in long), WIDE_TYPE) if long else 0.0
         # Columns that were drawn line by line hide their gutter inside lines of ordinary density.
         sample = long[len(long) // 6 :: len(long) // 3 + 1]
-        has_gutter = sum(len(self._parted(*line)) > 1 for line in sample) > 1
+        has_gutter = sum(len(self._parted(line)) > 1 for line in sample) > 1
         pieces: list[Piece] = []
-        for piece, start, end in lines:
+        for piece in lines:
             stretched = _width_per_character(piece) > 1.09 * usual + 0.6 / len(piece.text)
             wide = (stretched or has_gutter) and " " in piece.text and not ends_in_figures(piece.text)
-            first, *rest = self._parted(piece, start, end) if wide else [piece]
+            first, *rest = self._parted(piece) if wide else [piece]
             # PDFium also breaks lines where there is none, as around a superscript.
             if (
                 pieces
@@ -88,7 +93,7 @@ class TextLayer:
 
     def _baseline(self, offset: int, turns: int) -> float:
         raw.FPDFText_GetCharOrigin(self._handle, self._index(offset), self._x, self._y)
-        return upright(self._x.value, self._y.value, turns)[1]
+        return (self._y if turns % 2 == 0 else self._x).value * (1 if turns in (1, 2) else -1)
 
     def _edges(self, offset: int, turns: int) -> tuple[float, float]:
         if not turns and self._in_step:  # Nearly every call, and the hottest path of reading.
@@ -119,9 +124,9 @@ class TextLayer:
             "-" if source[-1] == "\ufffe" else SOFT_HYPHEN * (source[-1] == SOFT_HYPHEN)
         )
         bold = self._is_bold(probe) and self._is_bold(max(probe, end - 2))
-        return Piece(text, left, right, self._baseline(probe, turns), size, bold, turns)
+        return Piece(text, left, right, self._baseline(probe, turns), size, bold, turns, span=(start, end))
 
-    def _lines(self, start: int, end: int) -> Iterator[tuple[Piece, int, int]]:
+    def _lines(self, start: int, end: int) -> Iterator[Piece]:
         """PDFium misses some line breaks, as before a bullet in a symbol font."""
         piece = self._piece(start, end)
         if abs(self._baseline(end - 1, piece.turns) - piece.baseline) > 0.9 * piece.size:
@@ -131,13 +136,14 @@ class TextLayer:
                 if abs(baseline - top) > 0.9 * piece.size:
                     stop = start + len(self.text[start : word.start()].rstrip())
                     if (line := self._piece(start, stop)).text:
-                        yield line, start, stop
+                        yield line
                     start, top = word.start(), baseline
             piece = self._piece(start, end)
         if piece.text:
-            yield piece, start, end
+            yield piece
 
-    def _parted(self, piece: Piece, start: int, end: int) -> list[Piece]:
+    def _parted(self, piece: Piece) -> list[Piece]:
+        start, end = piece.span
         spans, right = [], None
         previous_end = start
         for word in _WORD.finditer(self.text, start, end):
