@@ -1,0 +1,61 @@
+import keyring
+import pytest
+from keyring.backend import KeyringBackend
+
+from app.wiring import build_engine
+from core.answering.writers import HELPERS
+from core.errors import CancelToken
+from models import download
+from tests.support.scripted import ScriptedModel
+
+
+class MemoryKeyring(KeyringBackend):
+    priority = 1
+
+    def __init__(self):
+        super().__init__()
+        self.saved = {}
+
+    def get_password(self, service, username):
+        return self.saved.get((service, username))
+
+    def set_password(self, service, username, password):
+        self.saved[service, username] = password
+
+    def delete_password(self, service, username):
+        del self.saved[service, username]
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the developer's libraries, keys or provider."""
+    monkeypatch.setenv("CITEWELL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
+    for name in ("API", "URL", "MODEL", "KEY"):
+        monkeypatch.delenv(f"CITEWELL_CLOUD_{name}", raising=False)
+    keyring.set_keyring(MemoryKeyring())
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def search_models():
+    for entry in HELPERS:
+        list(download.fetch(entry, CancelToken()))
+
+
+@pytest.fixture
+def engine(home, search_models):
+    """The real engine with the real search models. It answers with quotes until `scripted` is used."""
+    engine = build_engine()
+    engine.settings.save(model="quote")
+    yield engine
+    engine.close()
+
+
+@pytest.fixture
+def scripted(engine, monkeypatch):
+    model = ScriptedModel()
+    monkeypatch.setattr("models.language.loading.open_model", lambda name: model)
+    monkeypatch.setattr("models.language.loading.download", lambda name, cancel: iter(()))
+    engine.settings.save(model="scripted")
+    return model
