@@ -17,6 +17,7 @@ UNITS = re.compile(
     r"\b(?:in|of) (?:\S+ )?(?:thousands|millions|billions)\b|\(\W*(?:thousands|millions|billions)", re.I
 )
 YEAR = re.compile(r"(?:19|20)\d\d")
+_UNIT = re.compile(r"[(\[][^\d]+[)\]]|[-$€£¥%#]|[kmcµ]?[gmlsWV]|°[CF]|USD|EUR|GBP")
 _AMOUNT = re.compile(r"[-+−(]?[$€£¥]? ?[-(]?\d[\d., ]*[%)€]*")
 
 
@@ -142,6 +143,7 @@ def _head(rows: list[Row]) -> tuple[int, int]:
     # Spanning headings leave gaps or repeat themselves, and the row below tells their columns apart.
     upper, lower = rows[first].cells[1:], rows[first + 1].cells
     stacked = len(set(upper) - {""}) < len(lower) - 1 and not any(map(_is_amount, lower))
+    stacked = stacked or all(_UNIT.fullmatch(cell) for cell in lower if cell)
     has_figures = first + 2 < len(rows) and any(map(_is_amount, rows[first + 2].cells))
     return first, 2 if stacked and has_figures else 1
 

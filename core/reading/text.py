@@ -45,9 +45,9 @@ def items_of(lines: Iterable[str], markdown: bool) -> Iterator[Item]:
         elif not after_gap and (_UNDERLINE.match(line) or (context and _TABLE_RULE.match(line))):
             pass
         elif "|" in line and _TABLE_RULE.match(following):
-            cells = _PIPE.split(line.strip().removeprefix("|").removesuffix("|"))
+            cells = _PIPE.split(line)  # Outer bars stay, as they do in the rows.
             captions = [title, caption_of(text) if held.kind == "text" else ""]
-            context = row_context(captions, CELL_SEPARATOR.join(map(one_line, cells)))
+            context = row_context(captions, CELL_SEPARATOR.join(map(one_line, cells)).strip())
             begun = Item("columns", "")
         elif context and "|" in line:
             begun = Item("row", "", context)

@@ -96,8 +96,7 @@ class Frontier:
 
     def next(self, depth: int, limit: int) -> Entry | None:
         """Pages already kept, then new ones while there is room, the shallowest first."""
-        has_room = self._count("waiting IN (0, 1) AND kept = 1") < limit
-        for kept in (True, False) if has_room else (True,):
+        for kept in (True, False) if self.count_kept() < limit else (True,):
             row = self._run(
                 "SELECT address, depth, etag, modified FROM crawl_pages "
                 "WHERE start = ? AND waiting = 1 AND kept = ? AND depth <= ? ORDER BY depth, rowid LIMIT 1",
@@ -126,6 +125,9 @@ class Frontier:
         with _atomic(self._database):
             for address in addresses:
                 self._run("UPDATE crawl_pages SET waiting = 1 WHERE start = ? AND address = ?", address)
+
+    def count_kept(self) -> int:
+        return self._count("waiting IN (0, 1) AND kept = 1")
 
     def has_delivered(self, address: str) -> bool:
         return bool(self._count("address = ? AND kept AND NOT waiting", address))

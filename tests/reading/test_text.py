@@ -74,7 +74,7 @@ def test_markdown_structure(saved, blocks):
         "row",
         "text",
     ]
-    assert blocks(path, "row") == [("| Basic | 5 |", "Fees\nIn euros:\nPlan | Fee")]
+    assert blocks(path, "row") == [("| Basic | 5 |", "Fees\nIn euros:\n| Plan | Fee |")]
     assert [(page.number, page.section) for page in formats.read(path)] == [
         (None, ("Guide",)),
         (None, ("Guide", "Fees")),
@@ -104,3 +104,8 @@ def test_figures_are_not_taken_for_column_headings(saved, blocks):
         ("Bolt | 4 | 0.5", ""),
         ("Nut | 9 | 0.2", ""),
     ]
+
+
+def test_a_row_of_units_joins_the_column_headings(saved, blocks):
+    path = saved("a.csv", "Part,Mass,Price\n,kg,(EUR)\n\x1b[32mBolt\x1b[0m,4,2\n")
+    assert blocks(path, "row") == [("Bolt | 4 | 2", "Part | Mass kg | Price (EUR)")]
