@@ -80,13 +80,16 @@ def _lines(pieces: list[Piece], nearby: Sequence[str]) -> list[Line]:
 
 def _looks_like_heading(line: Piece, body: float) -> bool:
     text = line.text
-    letters = sum(map(str.isalpha, text[:12])) + sum(map(str.isalpha, text[-12:]))
-    if len(text) > HEADING_CHARACTERS or letters < 6 or CAPTION.match(text) or is_only_periods(text):
+    named = len(text) < 90 and text[0].isupper()
+    stands_out = line.bold or (text.isupper() and len(text) > 7) or (named and _NUMBERED.match(text))
+    if not (line.size > (0.85 if stands_out else 1.15) * body or (named and STATEMENT_TITLE.fullmatch(text))):
         return False
-    if line.size > 1.15 * body or (len(text) < 90 and STATEMENT_TITLE.fullmatch(text)):
-        return True
-    stands_out = line.bold or (text.isupper() and len(text) > 7) or (len(text) < 90 and _NUMBERED.match(text))
-    return bool(stands_out) and line.size > 0.85 * body
+    letters = sum(map(str.isalpha, text[:12] + text[-12:]))
+    return (
+        len(text) <= HEADING_CHARACTERS
+        and letters >= 6
+        and not (CAPTION.match(text) or is_only_periods(text))
+    )
 
 
 def _join_paragraphs(lines: list[Line], body: float) -> None:

@@ -1,6 +1,7 @@
 """Finds tables of words, whose cells may wrap, from where their pieces stand."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from core.reading.characters import LIST_MARKER
 from core.reading.layout.figures import ends_in_figures
@@ -25,9 +26,10 @@ class CellRow:
 def word_tables(pieces: list[Piece]) -> list[list[CellRow]]:
     """Runs of rows whose cells line up."""
     tables: list[list[CellRow]] = []
+    steps_right = [after.left > before.right - 1 for before, after in pairwise(pieces)]
     start = 0
     while start < len(pieces):
-        row = _row_from(pieces, start)
+        row = _row_from(pieces, start) if any(steps_right[start : start + FIRST_CELL_LINES]) else None
         if not row:
             start += 1
             continue

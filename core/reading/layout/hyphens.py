@@ -13,7 +13,7 @@ def join_lines(lines: Iterable[str], separator: str, nearby: Sequence[str]) -> s
     """`nearby` is the lower-cased text of this page and its neighbours, which shows how words are spelled."""
     text = ""
     for line in lines:
-        head, tail = _HEAD.search(text[-40:]), _TAIL.match(line)
+        head, tail = _HEAD.search(text[-40:]) if text.endswith("-") else None, _TAIL.match(line)
         if not text or text.endswith(SOFT_HYPHEN):
             text += line
         elif head and tail and tail[0] not in ("and", "or", "und", "oder"):

@@ -4,6 +4,7 @@ import ctypes
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from statistics import median, mode
 
 import pypdfium2 as pdfium
@@ -21,6 +22,11 @@ _TOKEN = re.compile(r"\w+|[^\s\ufffe]")
 _LETTERS = re.compile(r"[^\W\d_]{3}")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi\b|-medium|BX\w*\d|\.B\b|[-,]Bd|TB$")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+
+
+@lru_cache(maxsize=256)
+def _is_bold_font(name: bytes) -> bool:
+    return bool(_BOLD.search(name))
 
 
 def _width_per_character(piece: Piece) -> float:
@@ -105,7 +111,7 @@ class TextLayer:
     def _is_bold(self, offset: int) -> bool:
         self._font.value = b""
         raw.FPDFText_GetFontInfo(self._handle, self._index(offset), self._font, len(self._font), self._flags)
-        return bool(_BOLD.search(self._font.value))
+        return _is_bold_font(self._font.value)
 
     def _piece(self, start: int, end: int) -> Piece:
         source = self.text[start:end]
