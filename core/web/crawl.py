@@ -62,6 +62,7 @@ def crawl(
 ) -> Generator[Visit, None, None]:
     """Visit up to `limit` pages within `depth` links of `start`; a sitemap's pages count as one link away.
 
+    `delay` is the pause between requests unless robots.txt states its own.
     An unfinished crawl resumes and a finished one is refreshed. A page counts as done only once the next is
     asked for. Raises Unreadable, leaving the crawl resumable, if the start page or the whole site fails.
     """

@@ -22,7 +22,8 @@ class Manners:
         except Unreadable:
             rules = b""
         self._robots = Protego.parse(rules.decode("utf-8-sig", "replace"))
-        self._delay = max(delay, self._robots.crawl_delay(USER_AGENT) or 0)
+        stated = self._robots.crawl_delay(USER_AGENT)
+        self._delay = delay if stated is None else stated
         self.sitemaps: list[str] = list(self._robots.sitemaps) or [urljoin(address, "/sitemap.xml")]
 
     def allows(self, address: str) -> bool:
