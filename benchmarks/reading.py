@@ -136,9 +136,9 @@ def citewell(home: Path, *arguments: object, stop: Callable[[], bool] = lambda: 
     return {"seconds": round(time.monotonic() - started, 1), "MB": peak >> 20, "status": process.returncode}
 
 
-def added(path: Path) -> dict:
+def added(path: Path, *options: str) -> dict:
     with tempfile.TemporaryDirectory() as home:
-        return citewell(Path(home), "add", "--quick", path)
+        return citewell(Path(home), "add", *options, path)
 
 
 def by_format(work: Path, measure: Callable[[Path], dict]) -> dict:
@@ -186,7 +186,7 @@ MEASURES: dict[str, Callable[[Path, Path], dict]] = {
     "speed": speed,
     "scans": scans,
     "formats": lambda _, work: by_format(work, read_alone),
-    "add": lambda _, work: by_format(work, added),
+    "add": lambda _, work: by_format(work, lambda path: added(path, "--quick")),
     "memory": memory,
     "crawl": crawling,
 }

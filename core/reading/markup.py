@@ -15,9 +15,7 @@ from core.reading.tables import Row, table_items
 
 WIDEST_SPAN = 100
 LONGEST_CELL = 1500  # A table with more in one cell lays out a page.
-_UNSEEN = re.compile(
-    "head|script|style|noscript|template|svg|iframe|object|select|button|textarea|annotation"
-)
+_UNSEEN = re.compile("head|script|style|noscript|template|svg|iframe|object|select|textarea|annotation")
 _BLOCK = re.compile(
     "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption|figure|"
     "footer|form|h[1-6r]|header|legend|li|main|nav|[ou]l|p|pre|section|summary|table|t[dhr]"
@@ -60,9 +58,7 @@ def items_of(root: html.HtmlElement, tables: bool = True) -> Iterator[Item]:
         if event == "end":
             level, marker = 0 if heading else level, "" if tag == "li" else marker
             run.append(_SPACE.sub(" ", element.tail or "") if element is not root else "")
-        elif _UNSEEN.fullmatch(tag) or (
-            _HIDDEN.search(element.get("style", "")) and tag not in ("html", "body")
-        ):
+        elif _is_unseen(element) and not (level and tag == "button"):
             walk.skip_subtree()
         elif tag == "pre":
             walk.skip_subtree()
@@ -81,6 +77,13 @@ def items_of(root: html.HtmlElement, tables: bool = True) -> Iterator[Item]:
             marker = _list_marker(element) if tag == "li" else marker
             run.append(_SPACE.sub(" ", element.text or ""))
     yield from prose("".join(run))
+
+
+def _is_unseen(element: html.HtmlElement) -> bool:
+    if element.tag == "button":
+        return element.get("aria-expanded") is None  # One that unfolds an answer holds its question.
+    hidden = element.tag not in ("html", "body") and _HIDDEN.search(element.get("style", ""))
+    return bool(hidden or _UNSEEN.fullmatch(element.tag))
 
 
 def _list_marker(item: html.HtmlElement) -> str:

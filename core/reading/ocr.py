@@ -23,6 +23,7 @@ from core.reading.parts import page_of
 
 LONGEST_SIDE = 2400  # About 200 dpi on a letter page.
 DETECTION_SIDE = 1600  # Lines are found on a smaller copy, and read from the full one.
+THREADS = 2  # Several reader processes work side by side.
 SURE = 0.95
 LEGIBLE = 0.5
 BODY_SIZE = 10.0
@@ -87,6 +88,7 @@ def _models() -> tuple[Any, Any]:
             "Rec.rec_batch_num": 1,  # A batch is padded to its longest line.
             "Global.log_level": "critical",
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+            "EngineConfig.onnxruntime.intra_op_num_threads": THREADS,
         }
     ).cfg
     settings.Det.engine_cfg = settings.Rec.engine_cfg = settings.EngineConfig.onnxruntime

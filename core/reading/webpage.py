@@ -19,17 +19,21 @@ from core.reading.tables import with_captions
 
 WALL_CHARACTERS = 500  # A page that says more than this has content of its own.
 DOCUMENT_CHARACTERS = 300_000  # Beside this much text boilerplate is negligible, and finding it slow.
+SHORT_PAGE = 3000
 REMEDY = "open it in your browser, save it as a complete page or PDF, and add that file."
 _FURNITURE = etree.XPath(
     "//nav | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='dialog'] | //dialog"
-    " | //*[self::footer or self::aside][not(ancestor::article or ancestor::main or .//article or .//main)]"
+    " | //*[self::footer or self::aside]"
+    "[not(ancestor::article or ancestor::main or ancestor::*[@role='main'] or .//article)]"
 )
+_MAIN = etree.XPath("(//main | //*[@role='main'])[1]")
 _WANTS_SCRIPTS = re.compile(
     r"(?i)(enable|requires?|turn on|needs?) javascript|javascript (is|must|required)|^\W*loading\W*$"
 )
 _WANTS_LOGIN = re.compile(
     r"(?i)\b((sign|log) ?in|subscribe) to (continue|view|read|see|access)|must be (logged|signed) in"
 )
+_LOGIN_TITLE = re.compile(r"(?i)\b(sign|log) ?(in|on)\b")
 _WANTS_PROOF = re.compile(
     r"(?i)(verify|confirm)(ing)? (that )?you are (a )?human|checking your browser|are you a robot"
 )
@@ -44,7 +48,12 @@ def read(path: Path) -> Iterator[Page]:
     everything = list(markup.items_of(tree))
     length = sum(len(item.text) for item in everything)
     items = everything
-    if length < DOCUMENT_CHARACTERS and _has_surroundings(tree, length):
+    main = (
+        [item for element in _MAIN(tree) for item in markup.items_of(element)] if length < SHORT_PAGE else []
+    )
+    if main and sum(len(item.text) for item in main) < WALL_CHARACTERS:
+        items = main  # Too short to be recognised as an article.
+    elif length < DOCUMENT_CHARACTERS and _has_surroundings(tree, length):
         items = _article(tree, everything) or everything
     _refuse_walls(tree, items)
     if items and not any(item.level == 1 for item in items):
@@ -63,9 +72,10 @@ def _has_surroundings(tree: html.HtmlElement, length: int) -> bool:
 
 def _refuse_walls(tree: html.HtmlElement, items: list[Item]) -> None:
     text = " ".join(item.text for item in items if not item.level)
-    if len(text) > WALL_CHARACTERS:
-        return
     has_password = any(field.get("type", "").lower() == "password" for field in tree.iter("input"))
+    titled_login = has_password and _LOGIN_TITLE.search(tree.findtext(".//title", ""))
+    if len(text) > WALL_CHARACTERS * (4 if titled_login else 1):
+        return
     if has_password or _WANTS_LOGIN.search(text):
         raise Unreadable(f"The page shows only a login or subscription prompt; {REMEDY}")
     if _WANTS_PROOF.search(text):

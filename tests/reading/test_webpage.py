@@ -56,3 +56,20 @@ def test_pages_without_text_give_their_cause(saved, body, cause):
         list(
             formats.read(saved("a.html", f"<html><head><title>Site</title></head><body>{body}</body></html>"))
         )
+
+
+def test_a_short_page_of_a_site_keeps_its_questions_and_facts(saved, blocks):
+    menu = "".join(
+        f'<li><a href="/{name}">{name}</a>' for name in ("Home", "Products", "About us", "Contact")
+    )
+    path = saved(
+        "a.html",
+        f"<body><header><ul>{menu}</ul></header><main><h1>Help</h1><h3><button>Can I cancel?</button></h3>"
+        "<p>Yes, within 14 days.</p><ul><li>Phone: 555 0100</li></ul></main><script>x()</script></body>",
+    )
+    assert blocks(path) == [
+        ("heading", "Help"),
+        ("heading", "Can I cancel?"),
+        ("text", "Yes, within 14 days."),
+        ("text", "• Phone: 555 0100"),
+    ]

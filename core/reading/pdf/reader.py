@@ -23,6 +23,7 @@ from core.reading.pdf.textlayer import TextLayer
 
 NEIGHBOURS = 4
 PAGES_PER_OPENING = 250  # PDFium keeps every object it has parsed until the file is closed.
+BYTES_PER_OPENING = 16 << 20
 SPARSE_CHARACTERS = 200  # A stamp or a footer on a scan is no text layer.
 OUTLINED_GLYPHS = 300
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
@@ -74,10 +75,11 @@ def read(path: Path) -> Iterator[Page]:
 
 
 def _scan(path: Path, total: int) -> Iterator[_Scanned]:
-    for first in range(0, total, PAGES_PER_OPENING):
+    step = min(PAGES_PER_OPENING, total * BYTES_PER_OPENING // path.stat().st_size + 1)
+    for first in range(0, total, step):
         with opened(path) as document:
             forms.prepare(document)
-            for index in range(first, min(first + PAGES_PER_OPENING, total)):
+            for index in range(first, min(first + step, total)):
                 scanned = _Scanned(index, total, page_label(document, index))
                 try:
                     with closing(document[index]) as page:
