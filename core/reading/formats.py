@@ -47,7 +47,7 @@ def read(path: Path) -> Iterator[Page]:
             problem = problem or page.problem
             yield page
     if not has_content:
-        raise Unreadable(problem or "It holds no text; check that it is the file you meant.")
+        raise Unreadable(problem or "It holds no text, being blank or damaged inside; check that it opens.")
 
 
 def recognise(path: Path, number: int) -> Page:

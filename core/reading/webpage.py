@@ -120,6 +120,8 @@ def _article(tree: html.HtmlElement, items: list[Item]) -> list[Item]:
         last += 1
     while first and (_is_structured(items[first - 1]) or items[first - 1].level):
         first -= 1
+    if sum(item.preformatted for item in items[first:last]) > 1:
+        return items[first:last]  # Documentation: its short notes and captions matter too.
     for index in reversed(range(first, last)):
         introduces = items[index].level and index + 1 < last and keep[index + 1]
         keep[index] = keep[index] or _is_structured(items[index]) or bool(introduces)

@@ -5,10 +5,27 @@ from core.reading.layout.blocks import Layout
 from core.reading.layout.pieces import Piece
 from core.reading.layout.scales import without_scales
 
-TEXTS = (
-    "Net sales $ 1,200 (35)|2022 2021|Total 7|12|—|•|1.|(In millions)|Table 2: Costs|Balance Sheets|Code|x|:|é|"
-    "Years ended|and the line runs on with further words|The amounts were as follows:|Page 3 of 9|May 31,"
-).split("|")
+TEXTS = [
+    "Net sales $ 1,200 (35)",
+    "2022 2021",
+    "Total 7",
+    "12",
+    "—",
+    "•",
+    "1.",
+    "(In millions)",
+    "Table 2: Costs",
+    "Balance Sheets",
+    "Code",
+    "x",
+    ":",
+    "é",
+    "Years ended",
+    "and the line runs on with further words",
+    "The amounts were as follows:",
+    "Page 3 of 9",
+    "May 31,",
+]
 
 
 def test_any_arrangement_keeps_every_word_once():

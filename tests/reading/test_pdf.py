@@ -72,7 +72,7 @@ def test_statement_rows_keep_title_units_and_years_across_a_page_break(pdf, bloc
     ]
 
 
-def test_stacked_column_headings_are_read_column_by_column(pdf, blocks):
+def test_stacked_column_headings_end_with_the_years(pdf, blocks):
     page = [
         *row(150, "", "August 29,", "August 30,"),
         *row(161, "", "2021", "2020"),
@@ -80,8 +80,7 @@ def test_stacked_column_headings_are_read_column_by_column(pdf, blocks):
         *row(192, "Fees", "3,877", "3,541"),
     ]
     _, context = blocks(pdf(page), "row")[0]
-    assert "August 29," in context
-    assert context.endswith("2020")
+    assert context == "August 29, August 30,\n2021 2020"
 
 
 def test_prose_that_ends_in_numbers_is_no_table(pdf, blocks):

@@ -73,3 +73,9 @@ def test_a_short_page_of_a_site_keeps_its_questions_and_facts(saved, blocks):
         ("text", "Yes, within 14 days."),
         ("text", "• Phone: 555 0100"),
     ]
+
+
+def test_documentation_keeps_the_captions_between_its_examples(saved, blocks):
+    example = f"<p>{STORY * 2}</p><pre>open(gate)</pre><figure><figcaption>Since 2.4</figcaption></figure>"
+    path = saved("a.html", f"<body><script>x()</script><article>{example * 3}</article></body>")
+    assert ("text", "Since 2.4") in blocks(path)
