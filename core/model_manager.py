@@ -1,0 +1,81 @@
+"""What the window's model manager shows and does."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from core.answering.writers import QUOTE
+from core.errors import CancelToken, CitewellError
+from core.events import Downloading
+from models import catalogue, download
+from models.catalogue import Entry
+from models.language import loading, repository
+
+# Beside its weights, a model needs its cache, the search models and the window.
+WORKING_BYTES = 1_500_000_000
+TORCH_GROWTH = 2  # Half-precision weights may be widened to run on a processor.
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    title: str
+    purpose: str
+    licence: str
+    size: int
+    installed: bool
+    writes: bool  # A language model, as against one that searches.
+    memory: int  # An estimate of what Citewell needs in all with it.
+
+
+def offers() -> list[Offer]:
+    def offer(entry: Entry) -> Offer:
+        writes = entry in catalogue.LANGUAGE_MODELS or entry not in catalogue.ENTRIES
+        growth = TORCH_GROWTH if writes and not entry.files[0].name.endswith(".gguf") else 1
+        about = (entry.name, entry.title, entry.purpose, entry.licence, entry.size)
+        return Offer(*about, bool(download.locate(entry)), writes, entry.size * growth + WORKING_BYTES)
+
+    return [offer(entry) for entry in _entries() if entry is not catalogue.TEST_MODEL]
+
+
+def total_memory() -> int:
+    return psutil.virtual_memory().total
+
+
+def title(name: str) -> str:
+    entry = catalogue.find(name)
+    return entry.title if entry else "Quotes only" if name == QUOTE else Path(name).name.removesuffix(".gguf")
+
+
+def awaits_download(name: str) -> bool:
+    return any(entry.name == name and not download.locate(entry) for entry in _entries())
+
+
+def fetch(name: str, cancel: CancelToken) -> Iterator[Downloading]:
+    yield from download.fetch(_entry(name), cancel)
+
+
+def remove(name: str) -> None:
+    entry = _entry(name)
+    download.remove(entry)
+    repository.forget(entry)
+
+
+def check(path: Path, cancel: CancelToken) -> None:
+    """Load a user's own file once, so that one which cannot answer never replaces one which can."""
+    with closing(loading.open_model(str(path))) as model:
+        model.load(cancel)
+
+
+def _entries() -> tuple[Entry, ...]:
+    return (*catalogue.ENTRIES, *repository.all_pinned())
+
+
+def _entry(name: str) -> Entry:
+    for entry in _entries():
+        if entry.name == name:
+            return entry
+    raise CitewellError(f"There is no model {name}; choose one from the list.")

@@ -1,0 +1,150 @@
+"""One answer, from its first passages to its checked text and verdict."""
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QGuiApplication
+from PySide6.QtWidgets import QFrame
+
+from core import events
+from core.records import Answer, Outbound
+from ui import widgets, wording
+from ui.chat import export
+from ui.chat.citations import CitedText
+from ui.workspace import Workspace
+
+BATCH_MILLISECONDS = 40
+PASSAGES_SHOWN = 3
+SOURCES_SHOWN = 4
+
+
+class AnswerCard(QFrame):
+    cloud_wanted = Signal()
+    table_wanted = Signal(str)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.answer: Answer | None = None
+        self.outbound: Outbound | None = None  # A request that awaits the user's leave.
+        self._workspace = workspace
+        self._streamed = ""
+        self._pace = wording.Pace()
+        self._batch = QTimer(self, singleShot=True, interval=BATCH_MILLISECONDS)
+        self._batch.timeout.connect(self._show_streamed)
+
+        self.status = widgets.label(role="muted")
+        self.bar = widgets.progress_bar("Progress")
+        self.resolved = widgets.label(role="muted")
+        self.draft = widgets.label(role="unchecked")
+        self.body = CitedText(workspace, "reading")
+        self.verdict = widgets.label()
+        self.heading = widgets.label(role="strong")
+        self.sources = CitedText(workspace)
+        self.facts = widgets.label(role="muted")
+        self.problem = widgets.label(role="bad")
+        self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.more = widgets.button("", self._show_all_sources, "quiet")
+        self.copy = widgets.button("Copy", self._copy, "quiet")
+        self.cloud = widgets.button("", self.cloud_wanted.emit, "quiet")
+        self.table = widgets.button("Ask every document", self._offer_table, "primary")
+        self._actions = widgets.frame(widgets.row(self.copy, self.more, None, self.cloud, self.table, gap=4))
+        texts = (self.status, self.bar, self.resolved, self.draft, self.body, self.verdict, self.problem)
+        parts = (*texts, self.heading, self.sources, self.facts, self._actions)
+        self.setLayout(widgets.column(*parts, margin=13))
+        for part in parts:
+            part.hide()
+        widgets.styled(self, "card")
+
+    def begin(self, status: str) -> None:
+        widgets.say(self.status, status)
+        self.problem.hide()
+        self._actions.hide()
+
+    def see(self, event: object) -> None:
+        if isinstance(event, events.Sources):
+            widgets.say(self.status, "Reading these passages…")
+            widgets.say(self.heading, "Passages" * bool(event.passages))
+            self.sources.show_passages(event.passages[:PASSAGES_SHOWN])
+        elif isinstance(event, events.Token):
+            self._streamed += event.text
+            if not self._batch.isActive():
+                self._batch.start()
+        elif isinstance(event, events.Escalated):
+            self._streamed = ""
+            self._show_streamed()
+            self.begin(f"{event.reason} Asking {event.recipient}…")
+        elif isinstance(event, events.Progress | events.Downloading):
+            widgets.say(self.status, self._pace.describe(event))
+            widgets.show_share(self.bar, wording.share(event))
+        elif isinstance(event, events.Notice):
+            widgets.say(self.status, event.text)
+        elif isinstance(event, events.Answered):
+            self.show_answer(event.answer)
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, event.answer.text))
+        elif isinstance(event, events.ConsentNeeded):
+            self.outbound = event.outbound
+            self.cloud.setText("Review and ask the cloud…")
+            widgets.styled(self.cloud, "primary")
+
+    def show_answer(self, answer: Answer) -> None:
+        self.answer, self.outbound, self._streamed = answer, None, ""
+        self._show_streamed()
+        for part in (self.status, self.bar, self.problem):
+            part.hide()
+        widgets.styled(self, "doubtful" if answer.doubtful else "card")
+        is_resolved = answer.searched != answer.question
+        widgets.say(self.resolved, f"Understood as: {answer.resolved}" * is_resolved)
+        self.body.show_answer(answer)
+        self._show_verdict(answer)
+        if answer.found and answer.citations:
+            widgets.say(self.heading, f"Sources, from {wording.count(answer.documents_used, 'document')}")
+            self.sources.show_sources(answer.citations, SOURCES_SHOWN)
+        else:
+            widgets.say(self.heading, "Nearest passages" * bool(answer.passages))
+            self.sources.show_passages(answer.passages[:PASSAGES_SHOWN])
+        widgets.say(self.facts, wording.origin(answer))
+        self.more.setText(f"All {len(answer.citations)} sources")
+        self.more.setVisible(len(answer.citations) > SOURCES_SHOWN)
+        self.cloud.setText("Ask the cloud…")
+        widgets.styled(self.cloud, "quiet").setVisible(answer.found and answer.route != "cloud")
+        self.table.setVisible(answer.offer == "table")
+        self._actions.show()
+
+    def end(self, stopped: bool) -> None:
+        """Whatever was streamed and never checked stays marked so; an earlier answer comes back."""
+        problem = self.problem.text() if not self.problem.isHidden() else ""
+        self.bar.hide()
+        if self.answer and not self.status.isHidden():
+            self.show_answer(self.answer)
+        unchecked = " These words were not checked against the sources." * bool(self._streamed)
+        widgets.say(self.status, f"{'Stopped.' * stopped}{unchecked}".strip())
+        widgets.say(self.problem, problem)
+
+    def fail(self, problem: str) -> None:
+        widgets.say(self.problem, problem)
+
+    def _show_verdict(self, answer: Answer) -> None:
+        words = wording.confidence(answer)
+        reason = answer.reason if answer.reason not in answer.text else ""
+        explains = answer.doubtful or answer.route == "cloud" or not words or "cloud" in reason
+        text = " ".join(filter(None, (words and f"{words}.", reason * explains)))
+        widgets.say(self.verdict, text, "doubt" if answer.doubtful else "good" if words else "muted")
+        self.verdict.setToolTip(widgets.rich(reason))
+
+    def _show_streamed(self) -> None:
+        widgets.say(self.draft, self._streamed.strip())
+        if self._streamed:
+            self.body.hide()
+            self.verdict.hide()
+            if self.status.text().startswith("Reading"):
+                self.status.setText("Writing; not yet checked…")
+
+    def _show_all_sources(self) -> None:
+        self.sources.show_sources(self.sources.citations, len(self.sources.citations))
+        self.more.hide()
+
+    def _copy(self) -> None:
+        if self.answer:
+            QGuiApplication.clipboard().setText(export.plain(self.answer))
+
+    def _offer_table(self) -> None:
+        if self.answer:
+            self.table_wanted.emit(self.answer.searched)

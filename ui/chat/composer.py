@@ -1,0 +1,44 @@
+"""Where a question is typed."""
+
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QPlainTextEdit
+
+from ui import widgets
+from ui.documents.adding import locations_in
+
+LINES = (2, 6)
+
+
+class Composer(QPlainTextEdit):
+    submitted = Signal()
+    locations_pasted = Signal(list)
+
+    def __init__(self) -> None:
+        super().__init__(tabChangesFocus=True, placeholderText="Ask about your documents")
+        self.setAccessibleName("Question")
+        self.setAcceptDrops(False)  # The window takes what is dropped.
+        widgets.styled(self, "composer").ensurePolished()
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if is_enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.submitted.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasUrls() or source.hasText()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        """An address pasted into a question is part of that question, and is not fetched."""
+        if not self.toPlainText().strip() and (locations := locations_in(source)):
+            self.locations_pasted.emit(locations)
+        else:
+            self.insertPlainText(source.text())
+
+    def _fit(self) -> None:
+        lines = min(max(round(self.document().size().height()), LINES[0]), LINES[1])
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 24)

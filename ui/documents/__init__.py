@@ -1,0 +1,1 @@
+"""The document list, and the ways to bring documents in."""

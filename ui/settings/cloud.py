@@ -1,0 +1,140 @@
+"""Whether doubtful answers may go to the cloud, how many stay local, and which provider is asked."""
+
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QFormLayout, QLineEdit, QRadioButton, QSlider, QSpinBox
+
+from core.errors import CancelToken
+from ui import widgets, wording
+from ui.settings.page import Page
+from ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from core.engine import Engine
+
+MODES = {
+    "never": "Never: nothing leaves this computer",
+    "ask": "Ask: show me exactly what would leave, each time",
+    "auto": "Automatically: send doubtful answers up without asking",
+}
+PROTOCOLS = {
+    "openai": "OpenAI-compatible (also DeepSeek, OpenRouter, Ollama, vLLM)",
+    "anthropic": "Anthropic",
+}
+
+
+class CloudPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.modes = QButtonGroup(self)
+        for number, text in enumerate(MODES.values()):
+            self.modes.addButton(QRadioButton(text, self), number)
+        self.modes.idClicked.connect(lambda number: workspace.save_settings(cloud=list(MODES)[number]))
+        self.dial = QSlider(Qt.Orientation.Horizontal, maximum=100, singleStep=5, tracking=False)
+        self._dial_words = widgets.label(role="muted")
+        self.dial.sliderMoved.connect(self._word_dial)
+        self.dial.valueChanged.connect(self._word_dial)
+        self.dial.valueChanged.connect(lambda share: workspace.save_settings(local_share=share))
+
+        self.protocol = QComboBox()
+        self.protocol.addItems(list(PROTOCOLS.values()))
+        self.address = widgets.field("Address", "https://provider.example/v1")
+        self.key = widgets.field("Key", "Kept in the system's keyring; leave empty to keep the saved one")
+        self.key.setEchoMode(QLineEdit.EchoMode.Password)
+        self.model = QComboBox(editable=True)
+        self.cap = QSpinBox(maximum=2 * 10**9, singleStep=100_000, suffix=" tokens", showGroupSeparator=True)
+        self.used = widgets.label(role="muted")
+        self._saved = self._provider()
+
+        form = QFormLayout(verticalSpacing=7)
+        form.addRow("Use the cloud", widgets.column(*self.modes.buttons(), gap=4))
+        form.addRow("Keep &local", self.dial)
+        form.addRow("", self._dial_words)
+        form.addRow(widgets.label("Provider", "strong"))
+        for name, part in (
+            ("&Protocol", self.protocol),
+            ("&Address", self.address),
+            ("&Key", self.key),
+            ("&Model", self.model),
+            ("Monthly &cap", self.cap),
+        ):
+            form.addRow(name, part)
+        form.addRow("", self.used)
+        self.test_button = widgets.button("Save and test", self.test, "primary")
+        buttons = widgets.row(self.test_button, widgets.button("Forget the key", self._forget_key), None)
+        self.setLayout(widgets.column(form, buttons, self.outcome, None, margin=16))
+
+    def load(self) -> None:
+        settings = self.workspace.state.settings
+        self.modes.button(list(MODES).index(settings.cloud)).setChecked(True)
+        with QSignalBlocker(self.dial):
+            self.dial.setValue(settings.local_share)
+        self._word_dial(settings.local_share)
+        self.protocol.setCurrentText(PROTOCOLS[settings.cloud_api])
+        self.address.setText(settings.cloud_url)
+        self.model.setEditText(settings.cloud_model)
+        self.cap.setValue(min(settings.monthly_tokens, self.cap.maximum()))
+        self._saved = self._provider()
+        self.inform("")
+        self.workspace.start(
+            self, lambda engine, _: engine.cloud.budget.used(), done=self._show_use, failed=self.fail
+        )
+
+    def save(self, **receivers: Any) -> None:
+        """Only what was edited is written, so a setting from the environment is not made permanent."""
+
+        def write(engine: "Engine") -> None:
+            engine.settings.save(**changes)
+            if key:
+                engine.cloud.save_key(key)
+
+        key, now = self.key.text().strip(), self._provider()
+        changes = {name: value for name, value in now.items() if value != self._saved[name]}
+        self.key.clear()
+        if changes or key or receivers:
+            self.workspace.change(write, self if receivers else None, **receivers)
+
+    def test(self) -> None:
+        def connect(_: None) -> None:
+            self._saved = self._provider()
+            self.inform("Connecting…")
+            self.workspace.start(self, _list_models, "cloud", done=self._offer, failed=self.fail)
+
+        self.save(done=connect, failed=self.fail)
+
+    def _provider(self) -> dict[str, Any]:
+        return {
+            "cloud_api": list(PROTOCOLS)[self.protocol.currentIndex()],
+            "cloud_url": self.address.text().strip(),
+            "cloud_model": self.model.currentText().strip(),
+            "monthly_tokens": self.cap.value(),
+        }
+
+    def _offer(self, names: list[str]) -> None:
+        chosen = self.model.currentText()
+        self.model.clear()
+        self.model.addItems(names)
+        self.model.setEditText(chosen)
+        advice = "" if chosen in names else " Choose one of them above."
+        self.succeed(f"Connected. The provider lists {wording.count(len(names), 'model')}.{advice}")
+
+    def _forget_key(self) -> None:
+        self.workspace.change(
+            lambda engine: engine.cloud.save_key(""),
+            self,
+            done=lambda _: self.succeed("The key is forgotten."),
+            failed=self.fail,
+        )
+
+    def _word_dial(self, share: int) -> None:
+        self._dial_words.setText(
+            f"About {share} of 100 ordinary questions stay local; the rest count as doubtful."
+        )
+
+    def _show_use(self, tokens: int) -> None:
+        self.used.setText(f"{wording.count(tokens, 'token')} used this month")
+
+
+def _list_models(engine: "Engine", cancel: CancelToken) -> list[str]:
+    return engine.cloud.list_models(cancel)

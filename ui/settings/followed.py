@@ -1,0 +1,80 @@
+"""The folders and sites that the library follows."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem
+
+from ui import widgets
+from ui.documents.adding import Adder
+from ui.settings.page import Page
+from ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from core.engine import Engine
+
+ABOUT = (
+    "Additions, edits and deletions in a watched folder are followed. "
+    "Sites are fetched again only when you ask. Documents stay in the library when you stop following their source."
+)
+
+
+class FollowedPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        adder = Adder(self, workspace)
+        self._followed: list[Path | str] = []
+        self.table = widgets.table("Folders and sites", "Folder or site", "How")
+        self.table.header().setStretchLastSection(False)
+        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.stop = widgets.button("Stop following", self._stop)
+        self.table.itemSelectionChanged.connect(
+            lambda: self.stop.setEnabled(bool(self.table.selectedItems()))
+        )
+        buttons = widgets.row(
+            widgets.button("Watch a folder…", adder.choose_watched),
+            widgets.button("Add a site…", adder.choose_address),
+            widgets.button("Refresh web pages", self.refresh_web),
+            None,
+            self.stop,
+        )
+        self.setLayout(
+            widgets.column(widgets.label(ABOUT, "muted"), self.table, self.outcome, buttons, margin=16)
+        )
+        self.outcome.hide()
+        self._rows: list[list[str]] | None = None
+        workspace.state_changed.connect(self._fill)
+        self._fill()
+
+    def refresh_web(self) -> None:
+        self.workspace.change(
+            lambda engine: engine.indexer.crawler.refresh(),
+            self,
+            done=lambda _: self.inform("The library's web pages are being fetched again."),
+            failed=self.fail,
+        )
+
+    def _fill(self) -> None:
+        state = self.workspace.state
+        rows = [[str(folder), "Watched"] for folder in state.folders] + [
+            [
+                site.start,
+                f"{site.depth} deep, up to {site.limit:,} pages{', under way' * (not site.finished)}",
+            ]
+            for site in state.sites
+        ]
+        if rows != self._rows:
+            self._rows, self._followed = rows, [*state.folders, *(site.start for site in state.sites)]
+            self.table.clear()
+            self.table.addTopLevelItems(list(map(QTreeWidgetItem, rows)))
+            self.stop.setEnabled(False)
+
+    def _stop(self) -> None:
+        def stop(engine: "Engine") -> None:
+            engine.watcher.unwatch(source) if isinstance(source, Path) else engine.indexer.crawler.forget(
+                source
+            )
+
+        source = self._followed[self.table.currentIndex().row()]
+        self.workspace.change(stop, self, failed=self.fail, ended=self.workspace.interrupted.emit)

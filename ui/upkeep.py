@@ -1,0 +1,135 @@
+"""Keeps the library up to date in the background: watched folders, indexing, and idle work."""
+
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from core.errors import CancelToken
+from core.events import Downloading, Event, Notice, Problem, Progress
+from ui.jobs import Job
+from ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from core.engine import Engine
+
+SCAN_SECONDS = 3.0
+SCAN_REST = 10  # A slow scan is followed by a rest this many times as long.
+RETRY_SECONDS = 120
+
+
+class Outlook(NamedTuple):
+    """Indexing runs again only when this differs from how the last run left it."""
+
+    revision: int
+    has_work: bool
+    saves_power: bool
+
+
+def on_battery() -> bool:
+    import psutil
+
+    try:
+        battery = psutil.sensors_battery()
+    except (OSError, AttributeError, NotImplementedError):
+        return False
+    return bool(battery and battery.power_plugged is False)
+
+
+def outlook(engine: "Engine") -> Outlook:
+    quick = on_battery()
+    return Outlook(engine.library.documents.revision(), engine.indexer.has_work(quick), quick)
+
+
+class Upkeep(QObject):
+    changed = Signal()
+    problem_met = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.progress: Progress | Downloading | None = None
+        self.paused = False
+        self.saves_power = False
+        self.trouble = ""  # Why the work cannot go on.
+        self._workspace = workspace
+        self._job: Job | None = None
+        self._settled: Outlook | None = None
+        self._woken = False
+        self._retry_at = 0.0
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._scan)
+        workspace.written.connect(self.wake)
+        workspace.interrupted.connect(self._start_over)
+        self.wake()
+        self._scan()
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def wake(self) -> None:
+        self._woken = True
+        if not self._job and not self.paused:
+            self._woken, self.trouble = False, ""
+            self._job = self._workspace.start(
+                self, self._index, "index", event=self._see, failed=self._fail, ended=self._finish
+            )
+
+    def retry(self) -> None:
+        self._workspace.change(lambda engine: engine.encoders.allow_retry())
+
+    def set_paused(self, paused: bool) -> None:
+        self.paused = paused
+        self._start_over()
+
+    def _start_over(self) -> None:
+        if self._job:
+            self._job.stop()
+        self.wake()
+        self.changed.emit()
+
+    def _scan(self) -> None:
+        started = time.monotonic()
+
+        def scan(engine: "Engine", cancel: CancelToken) -> Outlook:
+            engine.watcher.scan(cancel)
+            return outlook(engine)
+
+        def rest() -> None:
+            self._timer.start(round(1000 * max(SCAN_SECONDS, SCAN_REST * min(time.monotonic() - started, 6))))
+
+        self._workspace.start(self, scan, "scan", done=self._consider, failed=self._fail, ended=rest)
+
+    def _consider(self, now: Outlook) -> None:
+        if now.saves_power != self.saves_power:
+            self.saves_power = now.saves_power
+            self._start_over()
+        elif not self._job and (now != self._settled or (now.has_work and time.monotonic() > self._retry_at)):
+            self.wake()
+
+    def _index(self, engine: "Engine", cancel: CancelToken) -> Iterator[Event]:
+        try:
+            yield from engine.indexer.run(cancel, quick=on_battery())
+        finally:
+            self._settled, self._retry_at = outlook(engine), time.monotonic() + RETRY_SECONDS
+
+    def _see(self, event: Event) -> None:
+        if isinstance(event, Progress | Downloading):
+            self.progress = event
+        elif isinstance(event, Notice):
+            self.trouble = event.text
+        elif isinstance(event, Problem):
+            self.problem_met.emit(event)
+        self.changed.emit()
+
+    def _fail(self, problem: str) -> None:
+        self.trouble = problem
+        self.changed.emit()
+
+    def _finish(self) -> None:
+        self._job = self.progress = None
+        self._workspace.refresh()
+        if self._woken:
+            self.wake()
+        self.changed.emit()

@@ -1,0 +1,48 @@
+"""Finds words and lists headings in the library's own text, so that scans and all formats have both."""
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from core.errors import CancelToken
+from ui import wording
+
+if TYPE_CHECKING:
+    from core.engine import Engine
+
+MOST_MATCHES = 2000
+MOST_HEADINGS = 2000
+
+
+class Span(NamedTuple):
+    page_id: int
+    start: int = 0
+    end: int = 0
+
+
+def matches(engine: "Engine", document: int, words: str, cancel: CancelToken) -> list[Span]:
+    pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
+    found: list[Span] = []
+    for page_id, page in engine.library.texts.pages(document):
+        cancel.check()
+        found += [Span(page_id, *match.span()) for match in pattern.finditer(page.text)]
+        if len(found) >= MOST_MATCHES:
+            break
+    return found[:MOST_MATCHES]
+
+
+def headings(engine: "Engine", document: int, cancel: CancelToken) -> list[tuple[str, Span]]:
+    """A document without headings is listed by its pages."""
+    found: list[tuple[str, Span]] = []
+    pages: list[tuple[str, Span]] = []
+    for number, (page_id, page) in enumerate(engine.library.texts.pages(document), 1):
+        cancel.check()
+        pages.append((page.label or f"Page {number}", Span(page_id)))
+        found += [
+            (
+                wording.shortened(page.text[block.start : block.end].lstrip("# "), 80),
+                Span(page_id, block.start, block.end),
+            )
+            for block in page.blocks
+            if block.kind == "heading"
+        ]
+    return found if 0 < len(found) <= MOST_HEADINGS else pages[:: len(pages) // MOST_HEADINGS + 1]
