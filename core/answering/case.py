@@ -4,11 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from core.answering import absence, evidence
+from core.answering.alignment import Cited
 from core.answering.evidence import Evidence
-from core.answering.figures import Figures, Worked
 from core.answering.hints import Hint, read_hint
 from core.answering.kinds import Kind, kind_of, sides
 from core.errors import CancelToken
+from core.figures.calculator import figure_for
 from core.library import ids
 from core.library.library import Library
 from core.search.lines import Line
@@ -26,7 +27,11 @@ class Case:
     evidence: Evidence
     absence: str = ""  # Why the answer is "not found", if it is.
     hint: Hint | None = None
-    worked: Worked | None = None  # A figure that was computed in code.
+    worked: Cited | None = None  # A figure that was computed in code.
+
+    @property
+    def is_from_cells(self) -> bool:
+        return bool(self.worked or (self.hint and self.hint.margin is None))
 
 
 class Preparer:
@@ -34,7 +39,6 @@ class Preparer:
         self._library = library
         self._searcher = searcher
         self._encoders = encoders
-        self._figures = Figures(searcher)
 
     def prepare(self, results: Results, scope: Collection[int] | None, cancel: CancelToken) -> Case:
         query, kind = results.query, kind_of(results.query)
@@ -49,11 +53,8 @@ class Preparer:
         )
         if why := absence.why_absent(results, picked, scope is not None):
             return Case(results, kind, picked, why)
-        figure = self._figures.answer(results, kind, cancel)
-        if isinstance(figure, Worked):
-            return Case(results, kind, picked, figure.missing, worked=figure)
-        if figure:
-            return Case(results, Kind.FACT, picked, hint=figure)
+        if kind is not Kind.EXPLANATION and (figure := figure_for(results, self._searcher)):
+            return Case(results, Kind.FACT, picked, figure.missing, figure.hint, figure.worked)
         reads = kind is Kind.FACT and query.language == ENGLISH and self._encoders.has(catalogue.READER)
         return Case(
             results, kind, picked, hint=read_hint(results, picked, self._encoders, cancel) if reads else None

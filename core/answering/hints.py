@@ -24,7 +24,7 @@ class Hint:
     lines: tuple[Line, ...]  # Where it stands.
     context: str  # What the model is shown.
     candidates: dict[str, float]  # Each span that was considered, with its share of the belief.
-    margin: float  # The reader's logit over "no answer".
+    margin: float | None  # The reader's logit over "no answer"; None for a table's cell.
 
 
 def plain(text: str) -> str:

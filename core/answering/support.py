@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from core.answering.cells import SCALES, cells_of, scale_of
+from core.figures.cells import SCALES, cells_of, scale_of
 from core.search.lines import Line
 from core.text.languages import ENGLISH
 from core.text.names import name_terms

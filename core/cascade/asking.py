@@ -91,7 +91,7 @@ class Asker:
 
     def _draft(self, case: Case, cancel: CancelToken) -> Generator[Token, None, Draft]:
         if case.worked:
-            return Draft(case.worked.cited)
+            return Draft(case.worked)
         if model := self._writers.current():
             return (yield from drafting.draft(case, model, self._preparer.background, cancel))
         return Draft(drafting.quoted(case))
@@ -141,7 +141,7 @@ class Asker:
         model = self._writers.current()
         calibration = self._calibrations.of(model.load(cancel).identity if model else QUOTE)
         seen = signals(case, draft)
-        confidence = COMPUTED_CONFIDENCE if case.worked else calibration.confidence(seen)
+        confidence = COMPUTED_CONFIDENCE if case.is_from_cells else calibration.confidence(seen)
         doubtful = confidence < calibration.threshold(self._settings.current.local_share)
         return replace(
             blank,

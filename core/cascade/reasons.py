@@ -5,8 +5,8 @@ from core.answering.drafting import Draft
 
 
 def reason_for(case: Case, draft: Draft, signals: dict[str, float], doubtful: bool) -> str:
-    if case.worked:
-        return "The figure was computed from the cited cells."
+    if case.is_from_cells:
+        return f"The figure was {'computed' if case.worked else 'read'} from the cited table."
     replaced = (
         " The model's own wording was not supported, so the source's words are given." * draft.is_quoted
     )

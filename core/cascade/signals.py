@@ -44,7 +44,7 @@ def signals(case: Case, draft: Draft) -> dict[str, float]:
         "open_question": float(case.kind in (Kind.LIST, Kind.EXPLANATION, Kind.COMPARISON)),
         "deciding_question": float(case.kind in (Kind.YES_NO, Kind.CHOICE)),
     }
-    if hint:
+    if hint and hint.margin is not None:
         found |= {
             "hinted": 1,
             "reader_agrees": sum(share for span, share in hint.candidates.items() if states(reply, span)),

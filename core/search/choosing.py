@@ -1,77 +1,71 @@
 """Chooses documents before passages, so that near-identical reports and contracts are not confused."""
 
-import math
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from core.indexing.profile import PERIODIC_KINDS, Profile, kind_named
+from core.indexing.profile import PERIODIC_KINDS, PLAIN_WORD_WEIGHT, Profile, kind_named
 from core.library.documents import Document
 from core.search.query import Query
 from core.text.terms import terms
 
-LEAST_NAME_SCORE = 0.25
-RIVAL_SHARE = 0.6
+RECURRING = 0.6
 MOST_CHOSEN = 4
 YEARS_SHOWN = 3  # A report's tables cover its own year and the two before.
-UNCAPITALISED_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
 class Choice:
     named: tuple[Document, ...] = ()  # All that are about what the question names.
+    subjects: frozenset[str] = frozenset()  # The terms that named them.
     fit: dict[int, float] = field(default_factory=dict)  # 0 for the best documents, less for their rivals.
     passed_over: frozenset[int] = frozenset()
 
 
-def choose(query: Query, documents: Collection[Document]) -> Choice:
+def choose(query: Query, documents: Collection[Document], mentions: Callable[[int, str], bool]) -> Choice:
     """Only documents of a known kind that come in series compete; the others are always searched."""
     series = [d for d in documents if d.profile.kind in PERIODIC_KINDS or d.profile.kind == "contract"]
     if len(series) < 2:
         return Choice()
-    scores = _name_scores(query, series)
-    best = max(scores.values())
-    named = [d for d in series if scores[d.id] >= max(RIVAL_SHARE * best, LEAST_NAME_SCORE)]
-    # A comparison names several parties, one perhaps less plainly than the other.
-    covered = {
-        term for document in named for term in query.names if document.profile.names.get(term, 0) > 0.3
-    }
-    named += [
-        d
-        for d in series
-        if named and d not in named and any(d.profile.names.get(t) == 1 for t in set(query.names) - covered)
-    ]
-    rivals = named or series
-    fit = {
-        d.id: _period_fit(query, d.profile) + 0.5 * scores[d.id] / (best or 1) * bool(named) for d in rivals
-    }
-    top = max(fit.values())
-    fit = {document: value - top for document, value in fit.items()}
-    if not named:
-        return Choice((), fit)
-    ranked = sorted(fit, key=fit.__getitem__, reverse=True)
-    kept = {id_ for place, id_ in enumerate(ranked) if place < MOST_CHOSEN or fit[id_] > -0.3}
-    return Choice(tuple(named), fit, frozenset(d.id for d in series if d.id not in kept))
+    subjects, least = _subjects(query, series)
+    matches = {d.id: {term for term in subjects if d.profile.names.get(term, 0) >= least} for d in series}
+    # "Acme Rail" means that company and not Acme Water; "Acme and Borel" means both.
+    distinct = set(map(frozenset, matches.values()))
+    for id_, own in matches.items():
+        if fuller := [other for other in distinct if own and own < other]:
+            whole = max(fuller, key=len)
+            matches[id_] = set(whole) if all(mentions(id_, term) for term in whole - own) else set()
+    named = [d for d in series if matches[d.id]]
+    latest = max(d.profile.year or 0 for d in named or series)
+    fit = {d.id: _period_fit(query, d.profile, latest) for d in named or series}
+    kept = set()
+    for names in {frozenset(matches[d.id]) for d in named} or {frozenset()}:
+        ranked = sorted((id_ for id_ in fit if matches[id_] == names), key=fit.__getitem__, reverse=True)
+        fit |= {id_: fit[id_] - fit[ranked[0]] for id_ in ranked}
+        kept |= {id_ for place, id_ in enumerate(ranked) if place < MOST_CHOSEN or fit[id_] > -0.3}
+    # A document whose parties were not made out may be the one meant.
+    unsure = [d.id for d in series if named and d.id not in fit and not d.profile.parties]
+    kept |= {id_ for id_ in unsure if all(mentions(id_, term) for term in subjects)}
+    fit |= dict.fromkeys(unsure, -0.5)
+    passed_over = frozenset(d.id for d in series if named and d.id not in kept)
+    return Choice(tuple(named), frozenset(subjects), fit, passed_over)
 
 
-def _name_scores(query: Query, series: list[Document]) -> dict[int, float]:
-    asked = {
-        term: 1.0 if term in query.names or not query.names else UNCAPITALISED_WEIGHT
-        for term in query.weights
-    }
-    asked |= dict.fromkeys(terms(query.text.split()[0]), 1.0)
-    spread = Counter(term for document in series for term in asked if term in document.profile.names)
-    scale = math.log(1 + len(series))
-    return {
-        document.id: sum(
-            asked[term] * document.profile.names.get(term, 0) * math.log(1 + len(series) / count) / scale
-            for term, count in spread.items()
-        )
-        for document in series
-    }
+def _subjects(query: Query, series: list[Document]) -> tuple[set[str], float]:
+    """The question's terms that name documents, and how much a document must be about one to count."""
+    written = set(query.names) | set(terms(query.text.split()[0]))
+    is_careless = not any(name.isalpha() for name in query.names)
+    for asked, least in (
+        (written, PLAIN_WORD_WEIGHT),
+        (set(query.weights) if is_careless else (), 1.0),
+        (written, RECURRING),
+    ):
+        found = {term for term in asked if any(d.profile.names.get(term, 0) >= least for d in series)}
+        if found:
+            return found, least
+    return set(), 1.0
 
 
-def _period_fit(query: Query, profile: Profile) -> float:
+def _period_fit(query: Query, profile: Profile, latest: int) -> float:
     kind = kind_named(query.text) or (
         "quarterly report" if query.weights.keys() & {"q1", "q2", "q3", "h1"} else ""
     )
@@ -79,11 +73,13 @@ def _period_fit(query: Query, profile: Profile) -> float:
         related = kind == "quarterly report" and profile.kind == "earnings release"
         kind_fit = 0.0 if kind == profile.kind or related else -0.5
     else:
-        kind_fit = -0.3 if profile.kind == "quarterly report" else 0.0
-    if profile.year is None:
-        return kind_fit - 0.5 * bool(query.years)
+        kind_fit = 0.0 if profile.kind == "annual report" else -0.2
     if not query.years:
-        return kind_fit + 0.02 * min(profile.year - 2000, 50)  # Without a year, people mean the latest.
+        # Without a year, people mean the latest report. An older contract is no less wanted.
+        is_dated = profile.year and profile.kind in PERIODIC_KINDS
+        return kind_fit - (0.1 * min(latest - (profile.year or 0), 6) if is_dated else 0)
+    if profile.year is None:
+        return kind_fit - 0.5
     age = profile.year - max(query.years)
     if age == 0:
         return kind_fit

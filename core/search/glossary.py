@@ -34,14 +34,19 @@ class Glossary:
         stems, found = phrase(text), []
         for key, meanings in self._meanings.items():
             if holds(stems, key):
-                parts = [m for m in meanings if self._meanings.get(m, meanings) != meanings]
+                parts = self._parts(meanings)
                 found += [tuple(self._meanings[part]) for part in parts]
                 rest = [meaning for meaning in meanings if meaning not in parts]
                 found += [(meaning,) for meaning in rest] if parts else [tuple(rest)]
         return list(dict.fromkeys(found))
 
-    def synonyms(self, text: str) -> list[str]:
-        return self._meanings.get(phrase(text), [])
+    def synonyms(self, stems: str) -> list[str]:
+        """Other phrases for the same thing. A ratio's line items are not that."""
+        meanings = self._meanings.get(stems, [])
+        return [] if self._parts(meanings) else meanings
+
+    def _parts(self, meanings: list[str]) -> list[str]:
+        return [meaning for meaning in meanings if self._meanings.get(meaning, meanings) != meanings]
 
     def _learn(self, text: str) -> None:
         for keys, meanings in tomllib.loads(text).items():

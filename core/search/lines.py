@@ -22,7 +22,7 @@ class Line:
     source: Citation
     heading: str
     context: str  # A row's caption, units and column headings.
-    is_row: bool
+    kind: str  # That of its block.
     language: str
     passage: int
     block: int  # Where its paragraph starts.
@@ -34,6 +34,10 @@ class Line:
     @cached_property
     def stems(self) -> str:
         return f" {' '.join(terms(self.text, self.language))} "
+
+    @property
+    def is_row(self) -> bool:
+        return self.kind == "row"
 
     @property
     def is_item(self) -> bool:
@@ -54,25 +58,47 @@ def lines_of(document: Document, page: Page, passage: StoredPassage) -> list[Lin
         for first, last in sentence_spans(page.text, start, end) if block.kind == "text" else [(start, end)]:
             quote, page_id = page.text[first:last], ids.page_of(passage.id)
             source = Citation(document.name, page.number, quote, label, document.hash, page_id, first, last)
-            is_row = block.kind == "row"
             found.append(
                 Line(
-                    source, passage.heading, block.context, is_row, passage.language, passage.id, block.start
+                    source,
+                    passage.heading,
+                    block.context,
+                    block.kind,
+                    passage.language,
+                    passage.id,
+                    block.start,
                 )
             )
     return found
 
 
 def render(lines: list[Line]) -> str:
-    """Lines in the given order, each under its heading and column headings, which are said once."""
-    text, said = "", set()
-    for previous, line in zip([None, *lines], lines, strict=False):
-        above = [part for part in (line.heading, *line.context.splitlines()) if part and part not in said]
-        said.update(above, [line.text])
-        runs_on = (
-            previous
-            and not above
-            and (previous.source.page_id, previous.block) == (line.source.page_id, line.block)
+    """Lines in the given order, under their headings and column headings, which are not repeated."""
+    text = said = ""
+    previous = None
+    for line in lines:
+        above = [*line.heading.split(" / "), *line.context.splitlines()]
+        new = [part for part in above if not _within(part, said)]
+        # The same words may head other columns further up, so a change of table always says them.
+        if (
+            line.context
+            and previous
+            and previous.is_row
+            and previous.context != line.context
+            and above[-1] not in new
+        ):
+            new.append(above[-1])
+        shown = []
+        for part in new:
+            shown += [part] * (not _within(part, " ".join(shown)))
+        same_block = previous and (previous.source.page_id, previous.block) == (
+            line.source.page_id,
+            line.block,
         )
-        text += (" " if runs_on else "\n") + "\n".join([*above, line.text])
+        text += (" " if same_block and not shown else "\n") + "\n".join([*shown, line.text])
+        said, previous = " ".join([said, *shown, line.text * (line.kind != "text")]), line
     return text.strip()
+
+
+def _within(part: str, said: str) -> bool:
+    return not part or part in said

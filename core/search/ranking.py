@@ -1,5 +1,6 @@
 """The first ranking of candidate pages and passages, by words, titles, meaning and tables."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -9,11 +10,21 @@ from core.search.keywords import Keywords
 from core.search.lines import Line
 from core.search.query import Query
 
-WEIGHTS = {"words": 1.0, "pairs": 0.5, "title": 0.4, "concepts": 0.8, "meaning": 1.2, "table": 0.5}
+WEIGHTS = {
+    "words": 1.0,
+    "pairs": 0.5,
+    "title": 0.4,
+    "concepts": 0.6,
+    "concept_titles": 0.3,
+    "concept_rows": 0.5,
+    "meaning": 1.2,
+    "table": 0.6,
+}
 IDENTIFIER_BONUS = 2.0
 RARE_IDENTIFIER = 20  # Units; a code that is all over a library tells nothing about one page.
 SATURATION = 1.2
 LENGTH_EFFECT = 0.6
+_FIGURES_FOLLOW = r"(?:[^\d ]+ ){0,4}(?!20\d\d )\d[\d_]+ \d"
 
 
 @dataclass
@@ -45,14 +56,19 @@ def score(hits: list[Hit], query: Query, keywords: Keywords, fit: dict[int, floa
         counts = ((weight, text.count(f" {phrase} ")) for phrase, weight in weights.items())
         return sum(weight * count / (count + damping) for weight, count in counts)
 
-    def named(text: str) -> int:
-        return sum(any(phrase in text for phrase in concept) for concept in concepts)
+    def named(text: str, ending: str = "") -> int:
+        return sum(
+            any(re.search(phrase + ending, text) for phrase in concept if phrase in text)
+            for concept in concepts
+        )
 
     signals = {
         "words": _scaled(bm25(words, hit.body) for hit in hits),
         "pairs": _scaled(bm25(pairs, hit.body) for hit in hits),
         "title": _scaled(bm25(words | pairs, hit.title) for hit in hits),
-        "concepts": _scaled(named(hit.body) + named(hit.title) for hit in hits),
+        "concepts": _scaled(named(hit.body) for hit in hits),
+        "concept_titles": _scaled(named(hit.title) for hit in hits),
+        "concept_rows": _scaled(named(hit.body, _FIGURES_FOLLOW) for hit in hits),
         "meaning": _meaning(hits),
         "table": [hit.table_share * query.wants_figures for hit in hits],
     }

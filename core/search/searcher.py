@@ -1,7 +1,7 @@
 """One search: choose documents, gather candidates, rank, rerank, and take a second step."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, groupby
 
 import numpy as np
@@ -33,8 +33,8 @@ RERANKED = 14
 REFINED = 32
 EXACT_SCAN_DOCUMENTS = 64
 RERANK_WEIGHT = 0.15
-HOP_STARTS = 2
-HOP_RESULTS = 2
+RERANK_WEIGHT_IN_REPORTS = 0.04  # It was trained on prose, and marks tables down.
+SUBJECT_WEIGHT = 0.2
 UNJUDGED = 0.0  # The logit of a text that no reranker could judge.
 
 
@@ -68,7 +68,8 @@ class Searcher:
             documents = everything if scope is None else {d: everything[d] for d in scope if d in everything}
             languages = sorted({language for d in documents.values() for language in d.profile.languages})
             query = parse(question, languages, self.glossary, {})
-            choice = choose(query, documents.values())
+            keywords = Keywords(self._library.database)
+            choice = choose(query, documents.values(), keywords.mentions)
             documents = {
                 id_: document for id_, document in documents.items() if id_ not in choice.passed_over
             }
@@ -77,12 +78,30 @@ class Searcher:
                     short: long for d in documents.values() for short, long in d.profile.acronyms.items()
                 }
                 query = parse(question, languages, self.glossary, acronyms)
-            keywords = Keywords(self._library.database)
+            # Within a company's own reports, its name tells no page from another.
+            query = replace(
+                query,
+                weights=query.weights | dict.fromkeys(choice.subjects & query.weights.keys(), SUBJECT_WEIGHT),
+            )
             within = None if len(documents) == len(everything) else set(documents)
             hits = self._rank(query, choice, documents, within, keywords, cancel, max(count, RERANKED))
-            hits = self._rerank(query, hits, cancel)
-            if not choice.named and len(hits) > count:
-                hits = self._hop(query, hits, documents, within, keywords)
+            hits = self._rerank(
+                query,
+                hits,
+                RERANK_WEIGHT_IN_REPORTS if choice.named and query.wants_figures else RERANK_WEIGHT,
+                cancel,
+            )
+
+            def fetch(words: list[str], titles_only: bool) -> list[Hit]:
+                found = self._hits(
+                    keywords.best(words, within, hops.CANDIDATES, titles_only), documents, keywords
+                )
+                self._measure(found, {})
+                self._read_passages(found, query, keywords)
+                return [hit for hit in found if hit.passages]
+
+            if not choice.named and len(documents) > 1 and len(hits) > count:
+                hits = hops.with_second_step(hits, query, keywords, fetch)
             hits = [hit for hit in hits[:count] if self._read_lines(hit)]
             return Results(query, choice, keywords, hits)
 
@@ -229,7 +248,7 @@ class Searcher:
             self._embedder.embed(SUITES[encoder].encoder, [p for own, p in rough if own == encoder], cancel)
         return bool(rough)
 
-    def _rerank(self, query: Query, hits: list[Hit], cancel: CancelToken) -> list[Hit]:
+    def _rerank(self, query: Query, hits: list[Hit], weight: float, cancel: CancelToken) -> list[Hit]:
         judged = hits[:RERANKED]
         texts = [
             (f"{p.heading}\n{p.context}\n{p.text}", p.language) for p in (hit.passages[0] for hit in judged)
@@ -237,42 +256,8 @@ class Searcher:
         logits = self.judge(query, texts, cancel)
         for hit, logit in zip(judged, logits, strict=True):
             hit.relevance = logit
-            hit.score += RERANK_WEIGHT * (logit - min(logits))
+            hit.score += weight * (logit - min(logits))
         return sorted(hits, key=lambda hit: -hit.score)
-
-    def _hop(
-        self,
-        query: Query,
-        hits: list[Hit],
-        documents: dict[int, Document],
-        within: set[int] | None,
-        keywords: Keywords,
-    ) -> list[Hit]:
-        starts, found = hits[:HOP_STARTS], []
-        known = {hit.unit: hit for hit in hits}
-        for start in starts:
-            lacking, names = hops.leads(start, query)
-            if start.passages[0].is_table or not names:
-                continue
-            units = keywords.best(names, within, hops.CANDIDATES, titles_only=True)
-            units += keywords.best([*lacking, *names], within, hops.CANDIDATES)
-            new = self._hits(set(units) - known.keys(), documents, keywords)
-            self._measure(new, {})
-            self._read_passages(new, query, keywords)
-            known |= {hit.unit: hit for hit in new if hit.passages}
-            others = [
-                hit for hit in known.values() if hit.document is not start.document and hit is not start
-            ]
-            strength = {hit.unit: hops.link_strength(start, hit, query, keywords) for hit in others}
-            for hit in sorted(others, key=lambda hit: -strength[hit.unit])[:HOP_RESULTS]:
-                if strength[hit.unit] > hops.TITLE_BONUS:
-                    hit.bridge = hit.bridge or start
-                    found.append(hit)
-        lead = RESULTS - len(found)
-        merged = list({hit.unit: hit for hit in (*hits[: min(lead, 3)], *found, *hits)}.values())
-        for before, hit in zip(merged, merged[1:], strict=False):
-            hit.score = min(hit.score or before.score, before.score)
-        return merged
 
     def _read_lines(self, hit: Hit) -> bool:
         hit.lines = self.lines_between(min(hit.cosines), max(hit.cosines))

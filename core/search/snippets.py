@@ -26,6 +26,7 @@ def line_scores(hit: Hit, query: Query, keywords: Keywords) -> dict[Line, float]
             label = [term for term in line.stems.split() if not term[0].isdigit()]
             known = {term for phrase in named for term in phrase.split()} | query.weights.keys() | {"total"}
             value *= 0.5 + 1.5 * sum(term in known for term in label) / (len(label) or 1)
+        value *= 0.1 if line.kind == "columns" else 1  # Rows bring their own.
         scores[line] = value + 2 / (1 + places[line.passage])
     return scores
 
@@ -50,6 +51,6 @@ def snippet(hit: Hit, scores: dict[Line, float], room: int) -> Passage:
     kept = ranked[:1]
     for line in ranked[1:]:
         wider = sorted([*kept, line], key=lambda line: line.place)
-        if len(line.text) < room and len(render(wider)) <= room:
+        if line.kind != "columns" and len(line.text) < room and len(render(wider)) <= room:
             kept = wider
     return Passage(render(kept)[:room], round(hit.score, 3), ranked[0].source)

@@ -1,0 +1,1 @@
+"""Arithmetic on cited table cells. No language model takes part."""

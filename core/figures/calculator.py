@@ -1,0 +1,136 @@
+"""Answers a question about figures from cited cells, and shows the working."""
+
+import ast
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+
+from core.answering.alignment import Cited, numbered
+from core.answering.hints import Hint, plain
+from core.figures.cells import SCALES, Cell, written
+from core.figures.formulas import Amount, Unanswerable, combine, evaluate, mean, of_cell, total
+from core.figures.lookup import Ledger
+from core.figures.requests import Request, request_of
+from core.library.documents import Document
+from core.search.searcher import Results, Searcher
+from core.text.languages import ENGLISH
+from core.text.terms import terms
+
+OWNER_WEIGHT = 0.25
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One of: a single cell for the model to put in words, a result with its working, or why there is none."""
+
+    hint: Hint | None = None
+    worked: Cited | None = None
+    missing: str = ""
+
+
+def figure_for(results: Results, searcher: Searcher) -> Figure | None:
+    """None where the question is not about figures that tables hold."""
+    query, documents = results.query, _documents(results)
+    owner = _owner(documents[0], results)
+    request = request_of(query, owner, documents[0].profile.year) if query.language == ENGLISH else None
+    if not request:
+        return None
+    ledger = Ledger(documents, owner, searcher, results.keywords)
+    try:
+        measured = [_measure(request, year, ledger) for year in request.years]
+        return _present(request, [amount for amount, _ in measured], measured[0][1])
+    except Unanswerable as error:
+        has_tables = any(line.is_row for hit in results.hits[:3] for line in hit.lines)
+        return (
+            Figure(missing=f"It cannot be worked out: {error}")
+            if request.must_compute and has_tables
+            else None
+        )
+
+
+def _documents(results: Results) -> list[Document]:
+    """The best document, then other years' of the same company."""
+    named = sorted(results.choice.named, key=lambda document: -results.choice.fit.get(document.id, -9))
+    best = named[0] if named else results.hits[0].document
+    chief = {name for name, weight in best.profile.names.items() if weight > 0.6} & set(results.query.names)
+    return [best, *(other for other in named[1:3] if chief and chief <= other.profile.names.keys())]
+
+
+def _owner(document: Document, results: Results) -> set[str]:
+    names = document.profile.names
+    capitalised = {
+        term for word in results.query.text.split() if word != word.lower() for term in terms(word)
+    }
+    return {term for term in capitalised if names.get(term, 0) >= OWNER_WEIGHT}
+
+
+def _measure(request: Request, year: int, ledger: Ledger) -> tuple[Amount, bool]:
+    """The amount, and whether it is a share to show as a percentage."""
+    if not request.formulas:
+        return of_cell(ledger.find(request.measure, year)), False
+    for formula in request.formulas:
+        try:
+            return evaluate(formula.removesuffix("%"), year, ledger.find), formula.endswith("%")
+        except Unanswerable as error:
+            failure = error
+    raise failure
+
+
+def _present(request: Request, amounts: list[Amount], is_share: bool) -> Figure:
+    cells = list(dict.fromkeys(cell for amount in amounts for cell in amount.cells))
+    if not cells:
+        raise Unanswerable("the formula names no figure of the document.")
+    if len({cell.currency for cell in cells} - {""}) > 1 or len({cell.unit in SCALES for cell in cells}) > 1:
+        raise Unanswerable("its figures are not plainly in the same currency and units.")
+    first, years = cells[0], request.years
+    scale = request.scale if first.unit in SCALES else ""
+    if len(cells) == 1 and not request.formulas and scale in ("", first.unit):
+        return Figure(hint=Hint(first.text, (first.line,), _stated(first), {plain(first.text): 1.0}, None))
+
+    def shown(amount: Amount, share: bool = is_share) -> str:
+        if amount.power:
+            unit = scale or first.unit
+            return written(_rounded(amount.value / SCALES.get(unit, 1), 2).normalize(), first.currency, unit)
+        if share:
+            return f"{_rounded(100 * amount.value, 1)}%"
+        return f"{_rounded(amount.value, 2)}{'%' * (first.unit == '%')}"
+
+    def equation(label: str, amount: Amount, share: bool = is_share) -> str:
+        working = amount.working[1:-1] if amount.working.startswith("(") else amount.working
+        return f"{label}: {shown(amount, share)}" + f" = {working}" * (working != shown(amount, share)) + "."
+
+    by_year = [equation(f"For {year}", amount) for year, amount in zip(years, amounts, strict=True)]
+    span = f"{years[0]} to {years[-1]}"
+    brief = [Amount(a.value, shown(a), a.cells, a.power) for a in amounts] if request.formulas else amounts
+    results = []
+    if request.operation == "change":
+        change = combine(ast.Sub, brief[-1], brief[0])
+        results = [
+            equation(
+                f"Change from {span}"
+                + ", in points" * (not change.power and (is_share or first.unit == "%")),
+                change,
+            )
+        ]
+        if change.power and brief[0].value > 0:
+            results.append(equation("Rate of change", combine(ast.Div, change, brief[0]), share=True))
+    elif request.operation != "value" and len(amounts) > 1:
+        results = [
+            equation(
+                f"{request.operation.capitalize()} for {span}",
+                (mean if request.operation == "average" else total)(brief),
+            )
+        ]
+    elif request.operation != "value":
+        raise Unanswerable(f"say which years the {request.operation} is to cover.")
+    lines = list(dict.fromkeys(cell.line for cell in cells))
+    steps = results + (by_year if request.formulas or not results else [])
+    claims = [(step, lines, "\n") for step in steps] + [(_stated(cell), [cell.line], "\n") for cell in cells]
+    return Figure(worked=numbered(claims))
+
+
+def _stated(cell: Cell) -> str:
+    return f"{cell.label} in {cell.year}: {cell.text}."
+
+
+def _rounded(number: Decimal, places: int) -> Decimal:
+    return number.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)

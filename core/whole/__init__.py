@@ -1,0 +1,1 @@
+"""Work on whole documents: outlines, summaries, cards and a row for each."""
