@@ -79,7 +79,7 @@ class Application(QApplication):
             self.setQuitOnLastWindowClosed(False)
             window.close()
             self.setQuitOnLastWindowClosed(True)
-            self.ended_cleanly &= window.ended_cleanly
+            self.ended_cleanly &= bool(window.ended_cleanly)
             if window.ended_cleanly:
                 window.deleteLater()
             else:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, Signal
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
+from shiboken6 import delete
 
 from core.errors import CitewellError
 
@@ -47,11 +48,10 @@ class Instance(QObject):
         self._lock.unlock()
 
     def _accept(self) -> None:
-        def read() -> None:
-            if socket.canReadLine():
-                self.handed.emit(*json.loads(bytes(socket.readLine().data())))
-
         socket = self._server.nextPendingConnection()
-        socket.readyRead.connect(read)
-        socket.disconnected.connect(socket.deleteLater)
-        read()
+        while not socket.canReadLine() and socket.waitForReadyRead(1000):  # It writes as soon as it connects.
+            pass
+        line = bytes(socket.readLine().data())
+        delete(socket)
+        if line.endswith(b"\n"):
+            self.handed.emit(*json.loads(line))

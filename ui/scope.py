@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from core.errors import CitewellError
@@ -24,20 +25,23 @@ def documents_of(engine: "Engine", sources: list[int]) -> list[int] | None:
 
 
 class ScopeBar(QWidget):
+    changed = Signal()
+
     def __init__(self, listing: Listing) -> None:
         super().__init__()
         self._listing = listing
+        self.sources: list[int] = []
         self.text = widgets.label(role="muted", wraps=False)
         untick = widgets.button("Use all", lambda: listing.tick(listing.ticked(), False), "quiet")
         self.setLayout(widgets.row(self.text, untick, None))
         listing.ticks_changed.connect(self._update)
         self.hide()
 
-    def sources(self) -> list[int]:
-        return [entry.source_id for entry in self._listing.ticked()]
-
     def _update(self) -> None:
         ticked = self._listing.ticked()
         what = ticked[0].name if len(ticked) == 1 else f"the {len(ticked):,} ticked documents"
         self.text.setText(f"Using only {wording.shortened(what, 60)}")
         self.setVisible(bool(ticked))
+        if (sources := [entry.source_id for entry in ticked]) != self.sources:
+            self.sources = sources
+            self.changed.emit()

@@ -36,6 +36,7 @@ class SearchPanel(QFrame):
         )
         self.setLayout(widgets.row(widgets.scrolling(page, "Search results")))
         self.setFocusProxy(self.field)
+        self._scope.changed.connect(lambda: self.search() if self.isVisible() else self.clear())
 
     def search(self) -> None:
         def work(engine: "Engine", cancel: CancelToken) -> list[Passage]:
@@ -43,7 +44,7 @@ class SearchPanel(QFrame):
 
         self.clear()
         if words := self.field.text().strip():
-            sources = self._scope.sources()
+            sources = self._scope.sources
             self.status.setText("Searching…")
             self._job = self._workspace.start(
                 self,

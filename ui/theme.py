@@ -66,7 +66,7 @@ def apply(application: QApplication, dark: bool) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.muted))
     application.setPalette(palette)
     points = application.font().pointSizeF()
-    sizes = {"reading": f"{points * 1.12:.1f}pt", "title": f"{points * 1.7:.1f}pt"}
+    sizes = {"reading": f"{points * 1.2:.1f}pt", "title": f"{points * 1.7:.1f}pt"}
     assets = resources.files("ui") / "assets"
     sheet = Template((assets / "style.qss").read_text("utf-8"))
     application.setStyleSheet(sheet.substitute(asdict(colours) | sizes))

@@ -76,6 +76,11 @@ def button(text: str, action: Action | None = None, role: str = "") -> QPushButt
     return widget
 
 
+def offer_stop(button: QPushButton, verb: str, busy: bool) -> None:
+    """The button that starts some work also stops it."""
+    styled(button, "" if busy else "primary").setText("Stop" if busy else verb)
+
+
 def tool(picture: str, name: str, action: Action | None = None) -> QToolButton:
     widget = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
     widget.setIcon(icon(picture))

@@ -38,7 +38,7 @@ class Window(QMainWindow):
     def __init__(self, home: Home, library: str, open_engine: "Callable[[], Engine]") -> None:
         super().__init__()
         self.library = library
-        self.ended_cleanly = True
+        self.ended_cleanly: bool | None = None  # Known once it is closed.
         self.settings: SettingsDialog | None = None
         self._layout = QSettings(str(home.folder / "window.ini"), QSettings.Format.IniFormat, self)
         self.workspace = workspace = Workspace(self, open_engine)
@@ -103,6 +103,8 @@ class Window(QMainWindow):
         self.adder.add(locations_in(event.mimeData()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.ended_cleanly is not None:
+            return
         self._layout.setValue("geometry", self.saveGeometry())
         self._layout.setValue("panes", self._panes.saveState())
         self._layout.setValue("reading", self._reading.saveState())
@@ -110,7 +112,6 @@ class Window(QMainWindow):
         self.hide()
         self.ended_cleanly = self.workspace.close()
         self.viewer.put_away()
-        event.accept()
 
     def _lay_out(self) -> None:
         self.lists, self.modes = QTabWidget(), QTabWidget()
@@ -162,10 +163,12 @@ class Window(QMainWindow):
         self.activity.problems_wanted.connect(self._show_problems)
         self.documents.open_wanted.connect(self.viewer.open_document)
         self.documents.summary_wanted.connect(self._summarise)
+        self.documents.remedied.connect(lambda: self.banners.dismiss("problem"))
         self.documents.removing.connect(self.viewer.put_away)
         self.documents.removed.connect(self._forget_erased)
         self.history.titles.itemClicked.connect(lambda: self.modes.setCurrentWidget(self.chat))
         self.viewer.opening.connect(self.viewer.show)
+        self.chat.saved.connect(self.viewer.prepare)
         self.viewer.selection_asked.connect(self._ask_about)
 
     def _restore_layout(self) -> None:
@@ -201,7 +204,6 @@ class Window(QMainWindow):
         self.banners.post(text, "doubt", "problem", action)
 
     def _ask_password(self, name: str) -> None:
-        self.banners.dismiss("problem")
         for entry in self.workspace.state.documents:
             if entry.needs_password and entry.name == name:
                 return self.documents.ask_password(entry)

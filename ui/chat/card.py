@@ -36,7 +36,7 @@ class AnswerCard(QFrame):
         self.draft = widgets.label(role="unchecked")
         self.body = CitedText(workspace, "reading")
         self.verdict = widgets.label()
-        self.heading = widgets.label(role="strong")
+        self.heading = widgets.label(role="rule")
         self.sources = CitedText(workspace)
         self.facts = widgets.label(role="muted")
         self.problem = widgets.label(role="bad")
@@ -124,9 +124,14 @@ class AnswerCard(QFrame):
     def _show_verdict(self, answer: Answer) -> None:
         words = wording.confidence(answer)
         reason = answer.reason if answer.reason not in answer.text else ""
-        explains = answer.doubtful or answer.route == "cloud" or not words or "cloud" in reason
+        if answer.route == "cloud":
+            reason = f"Before the cloud was asked: {reason}"
+        explains = answer.doubtful or not words or "cloud" in reason
         text = " ".join(filter(None, (words and f"{words}.", reason * explains)))
-        widgets.say(self.verdict, text, "doubt" if answer.doubtful else "good" if words else "muted")
+        is_plainly_good = bool(words) and not explains
+        widgets.say(
+            self.verdict, text, "doubt" if answer.doubtful else "good" if is_plainly_good else "muted"
+        )
         self.verdict.setToolTip(widgets.rich(reason))
 
     def _show_streamed(self) -> None:

@@ -50,27 +50,29 @@ class CitedText(QLabel):
                     f'<span class="unsupported">{text}</span> <i class="warning">({UNSUPPORTED})</i>'
                 )
             parts.append(escaped(sentence.ending))
-        self._set("".join(parts).removesuffix("<br>"), answer.citations)
+        self._set(f"<p>{''.join(parts).removesuffix('<br>')}</p>", answer.citations)
 
     def show_sources(self, citations: Sequence[Citation], most: int) -> None:
-        quotes = [wording.shortened(citation.quote, 170) for citation in citations[:most]]
+        quotes = list(map(_brief, citations[:most]))
         self._list(citations, [f"[{number}] " for number in range(1, len(quotes) + 1)], quotes)
 
     def show_passages(self, passages: Sequence[Passage], whole: bool = False) -> None:
-        texts = [p.text if whole else wording.shortened(p.source.quote, 170) for p in passages]
-        self._list([passage.source for passage in passages], [""] * len(texts), texts, 16 if whole else 5)
+        markups = [_emphasised(p) if whole else _brief(p.source) for p in passages]
+        self._list([passage.source for passage in passages], [""] * len(markups), markups, 16 if whole else 5)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange:
             self._paint()
 
-    def _list(self, citations: Sequence[Citation], marks: list[str], texts: list[str], gap: int = 5) -> None:
+    def _list(
+        self, citations: Sequence[Citation], marks: list[str], markups: list[str], gap: int = 5
+    ) -> None:
         lines = (
             f'<p style="margin: {gap * (number > 1)}px 0 0 0">'
             f"{_link(number, escaped(mark + citation.place))}<br>"
-            f'<span class="quote">{escaped(text)}</span></p>'
-            for number, (citation, mark, text) in enumerate(zip(citations, marks, texts, strict=False), 1)
+            f'<span class="quote">{markup}</span></p>'
+            for number, (citation, mark, markup) in enumerate(zip(citations, marks, markups, strict=False), 1)
         )
         self._set("".join(lines), citations)
 
@@ -84,6 +86,7 @@ class CitedText(QLabel):
         self.setText(
             f"<style>a {{ color: {colours.accent}; text-decoration: none }}"
             f" .quote {{ color: {colours.muted} }}"
+            f" .best {{ color: {colours.text}; font-weight: 600 }} p {{ line-height: 112% }}"
             f" .unsupported {{ background: {colours.bad_soft}; text-decoration: underline }}"
             f" .warning {{ color: {colours.bad}; font-size: small }}</style>{self._markup}"
         )
@@ -93,6 +96,16 @@ class CitedText(QLabel):
 
     def _hover(self, link: str) -> None:
         QToolTip.showText(QCursor.pos(), quote_tip(self.citations[int(link) - 1]) if link else "", self)
+
+
+def _brief(citation: Citation) -> str:
+    return escaped(wording.shortened(citation.quote, 170))
+
+
+def _emphasised(passage: Passage) -> str:
+    """The passage, with the line that matches best standing out."""
+    before, best, after = map(escaped, passage.text.partition(" ".join(passage.source.quote.split()) or "\0"))
+    return f'{before}<span class="best">{best}</span>{after}'
 
 
 def _link(number: int, markup: str) -> str:

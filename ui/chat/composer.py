@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QBoxLayout, QPlainTextEdit, QPushButton
 
 from ui import widgets
 from ui.documents.adding import locations_in
@@ -14,13 +14,19 @@ class Composer(QPlainTextEdit):
     submitted = Signal()
     locations_pasted = Signal(list)
 
-    def __init__(self) -> None:
-        super().__init__(tabChangesFocus=True, placeholderText="Ask about your documents")
-        self.setAccessibleName("Question")
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(tabChangesFocus=True, placeholderText=hint)
+        self.setAccessibleName(name)
         self.setAcceptDrops(False)  # The window takes what is dropped.
         widgets.styled(self, "composer").ensurePolished()
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self._fit()
+
+    def beside(self, button: QPushButton) -> QBoxLayout:
+        button.setMinimumSize(72, 36)
+        layout = widgets.row(self, button, gap=8)
+        layout.setAlignment(button, Qt.AlignmentFlag.AlignBottom)
+        return layout
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)

@@ -43,7 +43,6 @@ class Conversation:
 class ChatPanel(QWidget):
     saved = Signal()
     table_wanted = Signal(str)
-    working = Signal(bool)
 
     def __init__(self, workspace: Workspace, listing: Listing, adder: Adder) -> None:
         super().__init__()
@@ -65,12 +64,9 @@ class ChatPanel(QWidget):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._scroll)
         self.scope = ScopeBar(listing)
-        self.composer = Composer()
+        self.composer = Composer("Question", "Ask about your documents")
         self.button = widgets.button("Ask", self._press, "primary")
-        self.button.setMinimumSize(64, 36)
-        typing = widgets.row(self.composer, self.button, gap=8)
-        typing.setAlignment(self.button, Qt.AlignmentFlag.AlignBottom)
-        foot = widgets.frame(widgets.column(self.scope, typing, gap=2))
+        foot = widgets.frame(widgets.column(self.scope, self.composer.beside(self.button), gap=2))
         foot.setContentsMargins(16, 6, 16, 12)
         foot.setMaximumWidth(820)
         self.setLayout(
@@ -95,7 +91,7 @@ class ChatPanel(QWidget):
             yield from _await_reading(engine, sources, cancel)
             yield from engine.asker.ask(question, documents_of(engine, sources), cancel, chat)
 
-        sources = self.scope.sources()
+        sources = self.scope.sources
         self._begin(question, answer)
 
     def summarise(self, entry: "Listed") -> None:
@@ -183,9 +179,7 @@ class ChatPanel(QWidget):
 
     def _set_job(self, job: Job | None) -> None:
         self.job = job
-        self.button.setText("Stop" if job else "Ask")
-        widgets.styled(self.button, "" if job else "primary")
-        self.working.emit(job is not None)
+        widgets.offer_stop(self.button, "Ask", job is not None)
 
     def _add_turn(self, question: str, first: bool = False) -> AnswerCard:
         def send(outbound: Outbound) -> None:

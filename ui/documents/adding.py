@@ -4,7 +4,7 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMimeData, QObject, QUrl, Signal
+from PySide6.QtCore import QDir, QFileInfo, QMimeData, QObject, QUrl, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QFormLayout, QSpinBox, QWidget
 
 from core.events import Problem
@@ -23,7 +23,9 @@ def locations_in(data: QMimeData) -> list[str]:
     """The files and addresses that were dropped or copied. Ordinary text holds none."""
     lines = [line.strip() for line in data.text().splitlines() if line.strip()]
     urls = data.urls() or [
-        QUrl.fromLocalFile(line) if Path(line).is_absolute() else QUrl(line, QUrl.ParsingMode.StrictMode)
+        QUrl.fromLocalFile(line)
+        if QDir.isAbsolutePath(line) and QFileInfo.exists(line)
+        else QUrl(line, QUrl.ParsingMode.StrictMode)
         for line in lines
     ]
     found = [

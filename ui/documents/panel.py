@@ -54,6 +54,7 @@ class DocumentView(QTableView):
 class DocumentsPanel(QWidget):
     open_wanted = Signal(object)
     summary_wanted = Signal(object)
+    remedied = Signal()
     removing = Signal()
     removed = Signal()
 
@@ -105,10 +106,12 @@ class DocumentsPanel(QWidget):
         self.view.selectRow(0)
 
     def retry(self, entries: "list[Listed]") -> None:
+        self.remedied.emit()
         self._workspace.change(lambda engine: list(map(engine.indexer.retry, entries)))
 
     def ask_password(self, entry: "Listed") -> None:
         def unlock(password: str) -> None:
+            self.remedied.emit()
             self._workspace.change(lambda engine: engine.indexer.retry(entry, password))
 
         request = f"The password for {wording.shortened(entry.name, 60)}\nIt is used once and not stored."

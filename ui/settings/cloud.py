@@ -32,7 +32,7 @@ class CloudPage(Page):
             self.modes.addButton(QRadioButton(text, self), number)
         self.modes.idClicked.connect(lambda number: workspace.save_settings(cloud=list(MODES)[number]))
         self.dial = QSlider(Qt.Orientation.Horizontal, maximum=100, singleStep=5, tracking=False)
-        self._dial_words = widgets.label(role="muted")
+        self._dial_words = widgets.label(role="muted", wraps=False)
         self.dial.sliderMoved.connect(self._word_dial)
         self.dial.valueChanged.connect(self._word_dial)
         self.dial.valueChanged.connect(lambda share: workspace.save_settings(local_share=share))
@@ -44,14 +44,14 @@ class CloudPage(Page):
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.model = QComboBox(editable=True)
         self.cap = QSpinBox(maximum=2 * 10**9, singleStep=100_000, suffix=" tokens", showGroupSeparator=True)
-        self.used = widgets.label(role="muted")
+        self.used = widgets.label(role="muted", wraps=False)
         self._saved = self._provider()
 
         form = QFormLayout(verticalSpacing=7)
         form.addRow("Use the cloud", widgets.column(*self.modes.buttons(), gap=4))
         form.addRow("Keep &local", self.dial)
         form.addRow("", self._dial_words)
-        form.addRow(widgets.label("Provider", "strong"))
+        form.addRow(widgets.label("\nProvider", "strong", wraps=False))
         for name, part in (
             ("&Protocol", self.protocol),
             ("&Address", self.address),

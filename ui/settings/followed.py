@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 ABOUT = (
     "Additions, edits and deletions in a watched folder are followed. "
-    "Sites are fetched again only when you ask. Documents stay in the library when you stop following their source."
+    "Sites are fetched again only when you ask. Documents stay when you stop following their source."
 )
 
 

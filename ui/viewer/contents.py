@@ -1,9 +1,12 @@
 """Finds words and lists headings in the library's own text, so that scans and all formats have both."""
 
 import re
+from collections.abc import Iterable
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from core.errors import CancelToken
+from core.library import ids
 from ui import wording
 
 if TYPE_CHECKING:
@@ -11,12 +14,29 @@ if TYPE_CHECKING:
 
 MOST_MATCHES = 2000
 MOST_HEADINGS = 2000
+CONTEXT_CHARACTERS = 6000
 
 
 class Span(NamedTuple):
     page_id: int
     start: int = 0
     end: int = 0
+
+
+def surroundings(engine: "Engine", page_id: int) -> tuple[str, str]:
+    """The text before and after one part of a document, since a part may be a single short section."""
+    document, index = ids.document_of(page_id), ids.page_index(page_id)
+
+    def gather(indexes: Iterable[int]) -> list[str]:
+        texts: list[str] = []
+        for page in (engine.library.texts.page(ids.page_id(document, other)) for other in indexes):
+            if not page or sum(map(len, texts)) > CONTEXT_CHARACTERS:
+                break
+            texts.append(page.text.rstrip())
+        return texts
+
+    before, after = reversed(gather(reversed(range(index)))), gather(count(index + 1))
+    return "".join(f"{text}\n\n" for text in before), "".join(f"\n\n{text}" for text in after)
 
 
 def matches(engine: "Engine", document: int, words: str, cancel: CancelToken) -> list[Span]:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from core.engine import Engine
     from core.library.viewing import View
 
+Loaded = tuple["View", int, Pictures | None, tuple[str, str]]
+
 
 class ViewerPane(QWidget):
     opening = Signal()
@@ -72,6 +74,10 @@ class ViewerPane(QWidget):
         widgets.local_key(self.canvas, "Ctrl+C", self._copy)
         workspace.source_wanted.connect(self.open_citation)
 
+    def prepare(self) -> None:
+        """Start the process that finds marks, ahead of the first click."""
+        self._workspace.start(self, lambda engine, _: engine.viewer.start(), "view")
+
     def open_citation(self, citation: Citation, among: Sequence[Citation]) -> None:
         self._step_through(among, among.index(citation))
         self._open(Span(citation.page_id, citation.start, citation.end))
@@ -97,8 +103,8 @@ class ViewerPane(QWidget):
         self.hide()
 
     def _tools(self) -> QWidget:
-        self._outlined = widgets.tool("outline", "Outline", self._list_headings)
-        self._outlined.setCheckable(True)
+        self.outline_button = widgets.tool("outline", "Outline", self._list_headings)
+        self.outline_button.setCheckable(True)
         self.page = QSpinBox(minimum=1, keyboardTracking=False)
         self.page.setAccessibleName("Page")
         self.page.valueChanged.connect(self._turn_to)
@@ -113,7 +119,7 @@ class ViewerPane(QWidget):
             widgets.tool("plus", "Zoom in", lambda: self.zoom_by(1)),
         )
         finder = widgets.tool("find", "Find in this document", self.begin_find)
-        parts = (self._outlined, self.page, self._count, None, self._stepper, None, *zooms, finder)
+        parts = (self.outline_button, self.page, self._count, None, self._stepper, None, *zooms, finder)
         return widgets.frame(widgets.row(*parts, gap=3))
 
     def _finder(self) -> QWidget:
@@ -158,15 +164,17 @@ class ViewerPane(QWidget):
             self.title.setText("Opening…")
             self.note.hide()
 
-        def load(engine: "Engine", cancel: CancelToken) -> "tuple[View, int, Pictures | None]":
+        def load(engine: "Engine", cancel: CancelToken) -> Loaded:
             view = engine.viewer.open_page(span.page_id, cancel, span.start, span.end)
             count = engine.viewer.page_count(document)
-            return view, count, open_pictures(view.copy, count, self._workspace, cancel) if is_new else None
+            pictures = open_pictures(view.copy, count, self._workspace, cancel) if is_new else None
+            return view, count, pictures, contents.surroundings(engine, span.page_id)
 
         self.opening.emit()
-        self._start("open", load, lambda loaded: self._show(*loaded))
+        self._start("open", load, self._show)
 
-    def _show(self, view: "View", count: int, pictures: Pictures | None) -> None:
+    def _show(self, loaded: Loaded) -> None:
+        view, count, pictures, (before, after) = loaded
         self.view = view
         if pictures:
             self.canvas.set_pictures(pictures)
@@ -193,7 +201,8 @@ class ViewerPane(QWidget):
             self.canvas.setAccessibleDescription(view.page.text[view.start : view.end])
             self.canvas.go_to(index, view.rectangles)
         else:
-            self.text.show_text(view.page.text, view.start, view.end)
+            text = f"{before}{view.page.text.rstrip()}{after}"
+            self.text.show_text(text, len(before) + view.start, len(before) + view.end)
         self._list_headings()
 
     def _show_page_number(self, index: int) -> None:
@@ -213,8 +222,8 @@ class ViewerPane(QWidget):
             self.outline.clear()
             self.outline.addItems([text for text, _ in headings])
 
-        self.outline.setVisible(self._outlined.isChecked())
-        if self.view and self._outlined.isChecked() and not self._headings:
+        self.outline.setVisible(self.outline_button.isChecked())
+        if self.view and self.outline_button.isChecked() and not self._headings:
             document = self.view.document
             self._start("outline", lambda engine, cancel: contents.headings(engine, document, cancel), fill)
 

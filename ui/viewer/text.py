@@ -28,6 +28,4 @@ class TextView(QPlainTextEdit):
 
     def zoom_by(self, steps: int) -> None:
         self._steps = min(max(self._steps + steps, -3), 12) if steps else 0
-        self.setStyleSheet(
-            f"font-size: {self.window().font().pointSizeF() * 1.12 ** (1 + self._steps):.1f}pt"
-        )
+        self.setStyleSheet(f"font-size: {self.window().font().pointSizeF() * 1.2 ** (1 + self._steps):.1f}pt")

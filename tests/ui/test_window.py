@@ -1,0 +1,143 @@
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from PySide6.QtGui import QAccessible
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QSlider,
+    QSpinBox,
+    QToolButton,
+)
+
+from core.errors import CitewellError
+from core.events import Downloading, Notice, Progress
+from models import catalogue
+from ui import theme, wording
+from ui.instance import Instance
+from ui.window import Window
+
+BUILT_OF_PARTS = (
+    "QLineEdit",
+    "QAbstractItemView",
+    "QSpinBox",
+    "QComboBox",
+    "QComboBoxPrivateContainer",
+    "QMenuBar",
+)
+
+
+def test_a_first_start_says_what_it_downloads_and_what_stood_in(user, monkeypatch):
+    default, stand_in = catalogue.LANGUAGE_MODELS[:2]
+    step = threading.Semaphore(0)
+
+    def download(cancel, seek_default):
+        for event in (Downloading(stand_in.title, 10**8, stand_in.size), Notice("Answering with another.")):
+            while not step.acquire(timeout=0.01):
+                cancel.check()
+            yield event
+
+    monkeypatch.setattr(user.engine.writers, "missing", lambda: [default])
+    monkeypatch.setattr(user.engine.writers, "download", download)
+    user.window.preparation.restart()
+    user.until(lambda: "LFM2.5 1.2B Instruct, 731 MB, under LFM Open License 1.0 (not free" in user.banners())
+    step.release()
+    user.until(lambda: "SmolLM2 360M Instruct, 386 MB, under Apache-2.0" in user.banners())
+    assert "100 MB of 386 MB" in user.banners()
+    step.release()
+    user.until(lambda: user.banners() == "Answering with another.")
+    assert user.dialogs() == []
+
+
+def test_a_file_that_is_no_model_leaves_the_present_one(user):
+    user.window.open_settings("Models")
+    page = user.window.settings.models
+    user.until(lambda: page.offers)
+    assert [page.table.topLevelItem(0).text(column) for column in (0, 1)] == [
+        "LFM2.5 1.2B Instruct",
+        "731 MB",
+    ]
+    page.use_file(str(user.write("broken.gguf", "not a model")))
+    user.until(lambda: page.outcome.property("role") == "bad")
+    assert user.engine.settings.current.model == "quote"
+
+
+def test_a_library_that_cannot_be_opened_says_why(qtbot, engine):
+    def refuse():
+        raise CitewellError("It was made by a newer Citewell.")
+
+    qtbot.addWidget(window := Window(engine.home, "default", refuse))
+    qtbot.waitUntil(lambda: list(window.banners.shown) == ["It was made by a newer Citewell."])
+    window.close()
+    assert window.ended_cleanly
+
+
+def test_libraries_are_named_checked_and_the_layout_is_remembered(user):
+    user.window.libraries.choose("../elsewhere")
+    assert user.banners().startswith("A library's name must be")
+    with user.qtbot.waitSignal(user.window.library_wanted) as wanted:
+        user.window.libraries.choose("Contracts")
+    assert wanted.args == ["Contracts"]
+
+    user.window.resize(760, 540)
+    user.window.close()
+    user.window.deleteLater()
+    user.window = Window(user.engine.home, "Contracts", lambda: user.engine)
+    assert (user.window.size().toTuple(), user.window.windowTitle()) == ((760, 540), "Contracts – Citewell")
+
+
+def test_a_second_launch_hands_its_files_to_the_first(qtbot, home):
+    home.mkdir(exist_ok=True)
+    first = Instance(home.resolve())
+    assert first.claim("", [])
+    command = [
+        sys.executable,
+        "-m",
+        "app.main",
+        "--library",
+        "Work",
+        "open",
+        "README.md",
+        "https://example.org/",
+    ]
+    with qtbot.waitSignal(first.handed, timeout=30_000) as handed, subprocess.Popen(command) as second:
+        assert second.wait(30) == 0
+    library, (path, address) = handed.args
+    assert (library, path, address) == ("Work", str(Path.cwd() / "README.md"), "https://example.org/")
+    first.release()
+
+
+def test_every_control_has_a_name(user):
+    user.window.open_settings("Cloud")
+    nameless = [
+        widget
+        for kind in (QToolButton, QAbstractItemView, QLineEdit, QPlainTextEdit, QSpinBox, QComboBox, QSlider)
+        for widget in user.window.findChildren(kind)
+        if not QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
+        and not any(map(widget.parent().inherits, BUILT_OF_PARTS))
+    ]
+    assert nameless == []
+
+
+def test_both_themes_have_readable_contrast():
+    def luminance(colour):
+        channels = (int(colour[at : at + 2], 16) / 255 for at in (1, 3, 5))
+        linear = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
+        return sum(c * weight for c, weight in zip(linear, (0.2126, 0.7152, 0.0722), strict=True)) + 0.05
+
+    for c in (theme.LIGHT, theme.DARK):
+        for ink in (c.text, c.muted, c.accent, c.good, c.doubt, c.bad):
+            for paper in (c.window, c.surface, c.accent_soft, c.doubt_soft, c.bad_soft):
+                darker, lighter = sorted(map(luminance, (ink, paper)))
+                assert lighter / darker >= 4.5, (ink, paper)
+
+
+def test_time_left_follows_the_pace_of_each_stage():
+    pace = wording.Pace()
+    assert pace.describe(Progress("reading", 10, 100), now=0) == "Reading: 10 of 100"
+    assert pace.describe(Progress("reading", 20, 100), now=30) == "Reading: 20 of 100, about 4 min left"
+    assert pace.describe(Progress("embedding", 50, 4000), now=40) == "Indexing passages: 50 of 4,000"
