@@ -47,8 +47,8 @@ def build_menus(window: "Window") -> None:
     ]
     viewing: Entries = [
         ("&Find", find, "Ctrl+F"),
-        ("&Next citation", lambda: viewer.step(1), "Ctrl+]"),
-        ("&Previous citation", lambda: viewer.step(-1), "Ctrl+["),
+        ("&Next citation", lambda: window.step(1), "Ctrl+]"),
+        ("&Previous citation", lambda: window.step(-1), "Ctrl+["),
         None,
         ("Zoom &in", lambda: viewer.zoom_by(1), "Ctrl+="),
         ("Zoom &out", lambda: viewer.zoom_by(-1), "Ctrl+-"),

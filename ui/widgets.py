@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QListWidget,
     QMenu,
     QMessageBox,
     QProgressBar,
@@ -98,9 +99,27 @@ def field(name: str, hint: str = "") -> QLineEdit:
 
 
 def table(name: str, *headings: str) -> QTreeWidget:
-    widget = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+    widget = QTreeWidget()
+    widget.setRootIsDecorated(False)
+    widget.setUniformRowHeights(True)
     widget.setAccessibleName(name)
     widget.setHeaderLabels(headings)
+    return widget
+
+
+def listbox(name: str, role: str = "bare") -> QListWidget:
+    widget = QListWidget()
+    widget.setAccessibleName(name)
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    widget.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+    return styled(widget, role)
+
+
+def placeholder(view: QWidget) -> QLabel:
+    """A label in the middle of a list, for when the list is empty."""
+    widget = label(role="muted")
+    widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    view.setLayout(column(widget, margin=20))
     return widget
 
 

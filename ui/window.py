@@ -40,6 +40,7 @@ class Window(QMainWindow):
         self.library = library
         self.ended_cleanly: bool | None = None  # Known once it is closed.
         self.settings: SettingsDialog | None = None
+        self._dragged: list[str] = []
         self._layout = QSettings(str(home.folder / "window.ini"), QSettings.Format.IniFormat, self)
         self.workspace = workspace = Workspace(self, open_engine)
         self.banners = Banners()
@@ -70,6 +71,13 @@ class Window(QMainWindow):
         self.history.refresh()
         self.go_to(self.chat)
 
+    def step(self, by: int) -> None:
+        """With the viewer closed, this begins at the latest answer's first source."""
+        if self.viewer.isVisible():
+            self.viewer.step(by)
+        elif self.chat.cards and (citations := self.chat.cards[-1].sources.citations):
+            self.viewer.open_citation(citations[0], citations)
+
     def paste(self) -> None:
         if data := QGuiApplication.clipboard().mimeData():
             self.adder.add(locations_in(data))
@@ -84,9 +92,10 @@ class Window(QMainWindow):
         self.settings.open_at(page)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if locations_in(event.mimeData()) and event.possibleActions() & Qt.DropAction.CopyAction:
+        self._dragged = locations_in(event.mimeData())  # Asking the other program again could block.
+        if self._dragged and event.possibleActions() & Qt.DropAction.CopyAction:
             _accept_as_copy(event)
-            self._drop_hint.setGeometry(self.centralWidget().geometry().adjusted(12, 12, -12, -12))
+            self._drop_hint.setGeometry(self.rect().adjusted(6, 30, -6, -6))
             self._drop_hint.show()
             self._drop_hint.raise_()
 
@@ -100,7 +109,7 @@ class Window(QMainWindow):
         _accept_as_copy(event)
         self._drop_hint.hide()
         self.lists.setCurrentWidget(self.documents)
-        self.adder.add(locations_in(event.mimeData()))
+        self.adder.add(self._dragged)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.ended_cleanly is not None:

@@ -53,7 +53,8 @@ class Workspace(QObject):
 
     def start(self, owner: QObject, work: Work, lane: str = "read", **receivers: Any) -> Job:
         """`receivers` are those of `Job`. A failure that has no receiver is shown in a banner."""
-        job = Job(owner, **{"failed": self.failed.emit} | receivers)
+        receivers.setdefault("failed", self.failed.emit)
+        job = Job(owner, **receivers)
         return self._jobs.start(job, lambda cancel: work(self._engine.result(), cancel), lane)
 
     def change(self, work: "Callable[[Engine], Any]", owner: QObject | None = None, **receivers: Any) -> None:

@@ -49,6 +49,7 @@ class AnswerCard(QFrame):
         texts = (self.status, self.bar, self.resolved, self.draft, self.body, self.verdict, self.problem)
         parts = (*texts, self.heading, self.sources, self.facts, self._actions)
         self.setLayout(widgets.column(*parts, margin=13))
+        self.tab_stops = (self.body, self.sources, self.copy, self.more, self.cloud, self.table)
         for part in parts:
             part.hide()
         widgets.styled(self, "card")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QListWidgetItem, QPlainTextEdit, QWidget
 
 from core.errors import CancelToken
 from core.records import Outbound
@@ -54,9 +54,8 @@ class ConsentDialog(QDialog):
         self._workspace = workspace
         self._whole = self._shown = outbound
         self.setWindowTitle("Ask the cloud")
-        self.passages = QListWidget(wordWrap=True, verticalScrollMode=QListWidget.ScrollMode.ScrollPerPixel)
-        self.passages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.passages.setAccessibleName("Passages to send")
+        self.passages = widgets.listbox("Passages to send", "")
+        self.passages.setWordWrap(True)
         for number, passage in enumerate(outbound.passages, 1):
             item = QListWidgetItem(
                 f"{number}. {passage.source.place}\n{wording.shortened(passage.text, 200)}"

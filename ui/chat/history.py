@@ -1,9 +1,10 @@
 """The saved chats."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QListWidget, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from ui import widgets, wording
 from ui.chat.panel import ChatPanel
@@ -23,13 +24,10 @@ class History(QWidget):
         self._job: Job | None = None
         self.filter = widgets.field("Search the chats")
         self.filter.setClearButtonEnabled(True)
-        self.titles = widgets.styled(QListWidget(uniformItemSizes=True), "bare")
-        self.titles.setAccessibleName("Chats")
-        self.titles.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.titles = widgets.listbox("Chats")
+        self.titles.setUniformItemSizes(True)
         self.titles.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self._empty = widgets.label(role="muted")
-        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.titles.setLayout(widgets.column(self._empty, margin=20))
+        self._empty = widgets.placeholder(self.titles)
         self._menu = QMenu(self)
         actions = {"Rename…": self.rename, "Export…": chat.export, "Delete…": self.delete}
         for text, action in actions.items():
@@ -55,27 +53,25 @@ class History(QWidget):
         )
 
     def rename(self) -> None:
-        def save(title: str) -> None:
-            if chat and (title := " ".join(title.split())):
-                self._workspace.change(
-                    lambda engine: engine.library.chats.rename(chat.id, title), ended=self.refresh
-                )
-
         if chat := self._chosen():
-            widgets.ask_text(self, "Rename", "The chat's title", save, chat.title)
+            widgets.ask_text(self, "Rename", "The chat's title", partial(self._rename, chat.id), chat.title)
 
     def delete(self) -> None:
-        def erase() -> None:
-            if chat:
-                self._chat.open_chat(None)
-                self._workspace.change(
-                    lambda engine: engine.library.chats.delete(chat.id), ended=self.refresh
-                )
-
         if chat := self._chosen():
+            question = f"Delete the chat “{chat.title}”?"
             widgets.confirm(
-                self, f"Delete the chat “{chat.title}”?", "This cannot be undone.", "Delete", erase
+                self, question, "This cannot be undone.", "Delete", partial(self._delete, chat.id)
             )
+
+    def _rename(self, chat: int, title: str) -> None:
+        if title := " ".join(title.split()):
+            self._workspace.change(
+                lambda engine: engine.library.chats.rename(chat, title), ended=self.refresh
+            )
+
+    def _delete(self, chat: int) -> None:
+        self._chat.open_chat(None)
+        self._workspace.change(lambda engine: engine.library.chats.delete(chat), ended=self.refresh)
 
     def _chosen(self) -> "Chat | None":
         return next((self.chats[index.row()] for index in self.titles.selectedIndexes()), None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -192,6 +193,9 @@ class ChatPanel(QWidget):
         place = 0 if first else len(self.cards)
         self.cards.insert(place, card)
         self._turns.insertWidget(place, widgets.frame(widgets.column(asked, card)))
+        former = self.cards[place - 1].tab_stops[-1] if place else self._earlier
+        for pair in pairwise((former, *card.tab_stops)):
+            self.setTabOrder(*pair)
         return card
 
     def _show_earlier(self, left: int = PAGE_OF_ANSWERS) -> None:

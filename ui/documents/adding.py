@@ -29,7 +29,7 @@ def locations_in(data: QMimeData) -> list[str]:
         for line in lines
     ]
     found = [
-        url.toLocalFile() if url.isLocalFile() else url.toString(QUrl.ComponentFormattingOption.FullyEncoded)  # type: ignore[arg-type]
+        url.toLocalFile() if url.isLocalFile() else url.toString(QUrl.ComponentFormattingOption.FullyEncoded)
         for url in urls
         if url.isLocalFile() or (url.isValid() and url.scheme() in WEB and url.host())
     ]

@@ -21,7 +21,8 @@ class DocumentView(QTableView):
     """A table, because a list view measures every row."""
 
     def __init__(self, listing: Listing) -> None:
-        super().__init__(showGrid=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
         self._listing = listing
         self.setModel(listing)
         self.setItemDelegate(RowPainter(listing))
@@ -66,9 +67,7 @@ class DocumentsPanel(QWidget):
         self.filter = widgets.field("Filter the documents", "Filter")
         self.filter.setClearButtonEnabled(True)
         self.filter.textChanged.connect(self._filter)
-        self._empty = widgets.label("", "muted")
-        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.view.setLayout(widgets.column(self._empty, margin=20))
+        self._empty = widgets.placeholder(self.view)
         self.about = widgets.label()
         self.remedy = widgets.button("", self._remedy, "quiet")
         self._summarise = widgets.button(
@@ -92,7 +91,8 @@ class DocumentsPanel(QWidget):
         workspace.documents_changed.connect(self._arrange)
 
     def chosen(self) -> "list[Listed]":
-        spans = self.view.selectionModel().selection()
+        selection = self.view.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         return [entry for span in spans for entry in self.listing.rows[span.top() : span.bottom() + 1]]
 
     def show_cards(self, cards: dict[int, str]) -> None:

@@ -31,7 +31,10 @@ class CloudPage(Page):
         for number, text in enumerate(MODES.values()):
             self.modes.addButton(QRadioButton(text, self), number)
         self.modes.idClicked.connect(lambda number: workspace.save_settings(cloud=list(MODES)[number]))
-        self.dial = QSlider(Qt.Orientation.Horizontal, maximum=100, singleStep=5, tracking=False)
+        self.dial = QSlider(Qt.Orientation.Horizontal)
+        self.dial.setMaximum(100)
+        self.dial.setSingleStep(5)
+        self.dial.setTracking(False)
         self._dial_words = widgets.label(role="muted", wraps=False)
         self.dial.sliderMoved.connect(self._word_dial)
         self.dial.valueChanged.connect(self._word_dial)
@@ -43,7 +46,8 @@ class CloudPage(Page):
         self.key = widgets.field("Key", "Kept in the system's keyring; leave empty to keep the saved one")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.model = QComboBox(editable=True)
-        self.cap = QSpinBox(maximum=2 * 10**9, singleStep=100_000, suffix=" tokens", showGroupSeparator=True)
+        self.cap = QSpinBox(maximum=2 * 10**9, singleStep=100_000, suffix=" tokens")
+        self.cap.setGroupSeparatorShown(True)
         self.used = widgets.label(role="muted", wraps=False)
         self._saved = self._provider()
 

@@ -49,7 +49,7 @@ class ModelsPage(Page):
         self.bar = widgets.progress_bar("Download")
         self.use = widgets.button("", self._use, "primary")
         self.remove = widgets.button("Remove…", self._remove)
-        self.stop = widgets.button("Stop", lambda: self._job and self._job.stop())
+        self.stop = widgets.button("Stop", lambda: self._job.stop() if self._job else None)
         own = widgets.button("My own GGUF…", self._choose_file)
         best = widgets.button("Use the default", lambda: self._choose(""))
         quotes = widgets.button("Quotes only", lambda: self._choose(QUOTE))

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QListWidget, QSpinBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSpinBox, QStackedWidget, QWidget
 
 from core.errors import CancelToken
 from core.library import ids
@@ -49,11 +49,12 @@ class ViewerPane(QWidget):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.canvas)
         self._stack.addWidget(self.text)
-        self.outline = widgets.styled(QListWidget(uniformItemSizes=True), "bare")
-        self.outline.setAccessibleName("Outline")
-        self.outline.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.outline = widgets.listbox("Outline")
+        self.outline.setUniformItemSizes(True)
         self.outline.setFixedWidth(170)
-        self.outline.currentRowChanged.connect(lambda row: row >= 0 and self._open(self._headings[row]))
+        self.outline.currentRowChanged.connect(
+            lambda row: self._open(self._headings[row]) if row >= 0 else None
+        )
         self.ask = widgets.button("Ask about this selection", self._ask, "primary")
         self._offer = widgets.frame(widgets.row(None, widgets.button("Copy", self._copy), self.ask, margin=6))
         heading = widgets.row(
@@ -105,7 +106,8 @@ class ViewerPane(QWidget):
     def _tools(self) -> QWidget:
         self.outline_button = widgets.tool("outline", "Outline", self._list_headings)
         self.outline_button.setCheckable(True)
-        self.page = QSpinBox(minimum=1, keyboardTracking=False)
+        self.page = QSpinBox(minimum=1)
+        self.page.setKeyboardTracking(False)
         self.page.setAccessibleName("Page")
         self.page.valueChanged.connect(self._turn_to)
         self._count = widgets.label(role="muted", wraps=False)
