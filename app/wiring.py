@@ -3,9 +3,10 @@
 from app import environment
 from core.answering.case import Preparer
 from core.answering.writers import Writers
-from core.cascade.asking import Asker
+from core.asking import Asker
 from core.cascade.budget import Budget
 from core.cascade.calibration import Calibrations
+from core.cascade.cascade import Cascade
 from core.cascade.cloud import Cloud
 from core.engine import Engine
 from core.home import DEFAULT_LIBRARY
@@ -16,6 +17,10 @@ from core.library.viewing import Viewer
 from core.priority import Priority
 from core.search.glossary import Glossary
 from core.search.searcher import Searcher
+from core.whole.cards import Cards
+from core.whole.outline import Outliner
+from core.whole.summaries import Summaries
+from core.whole.survey import Survey
 from models.cores import physical_cores
 from models.encoders.client import Encoders
 
@@ -33,6 +38,9 @@ def build_engine(library_name: str = DEFAULT_LIBRARY, **overrides: str) -> Engin
     writers = Writers(encoders, settings)
     calibrations = Calibrations(home.folder / "calibrations")
     cloud = Cloud(library, searcher, preparer, settings, Budget(home.folder / "usage.json"))
+    cascade = Cascade(library, searcher, preparer, writers, calibrations, cloud, settings, priority)
+    outliner = Outliner(library, searcher, encoders)
+    summaries = Summaries(library, outliner, preparer, writers, priority)
     return Engine(
         home=home,
         settings=settings,
@@ -43,7 +51,11 @@ def build_engine(library_name: str = DEFAULT_LIBRARY, **overrides: str) -> Engin
         searcher=searcher,
         writers=writers,
         calibrations=calibrations,
-        asker=Asker(library, searcher, preparer, writers, calibrations, cloud, settings, priority),
+        cascade=cascade,
+        asker=Asker(library, searcher, cascade, summaries),
+        summaries=summaries,
+        cards=Cards(library, outliner, summaries, writers, priority),
+        survey=Survey(library, cascade),
         cloud=cloud,
         viewer=Viewer(library),
     )

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from core.answering.writers import Writers
-from core.cascade.asking import Asker
+from core.asking import Asker
 from core.cascade.calibration import Calibrations
+from core.cascade.cascade import Cascade
 from core.cascade.cloud import Cloud
 from core.home import Home
 from core.indexing.indexer import Indexer
@@ -13,6 +14,9 @@ from core.library.library import Library
 from core.library.viewing import Viewer
 from core.search.searcher import Searcher
 from core.settings import SettingsFile
+from core.whole.cards import Cards
+from core.whole.summaries import Summaries
+from core.whole.survey import Survey
 from models.encoders.client import Encoders
 
 
@@ -29,7 +33,11 @@ class Engine:
     searcher: Searcher
     writers: Writers
     calibrations: Calibrations
+    cascade: Cascade
     asker: Asker
+    summaries: Summaries
+    cards: Cards
+    survey: Survey
     cloud: Cloud
     viewer: Viewer
 

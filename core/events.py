@@ -12,7 +12,16 @@ __all__ = ["Downloading"]
 @dataclass(frozen=True)
 class Progress:
     stage: Literal[
-        "waiting", "crawling", "reading", "recognising", "meshing", "embedding", "filing", "asking"
+        "waiting",
+        "crawling",
+        "reading",
+        "recognising",
+        "meshing",
+        "embedding",
+        "filing",
+        "asking",
+        "summarising",
+        "describing",
     ]
     done: int
     total: int
@@ -69,4 +78,34 @@ class ConsentNeeded:
     outbound: Outbound
 
 
-Event = Downloading | Progress | Notice | Problem | Sources | Token | Escalated | Answered | ConsentNeeded
+@dataclass(frozen=True)
+class Outlined:
+    """A document's key sentences, ahead of the model's summary."""
+
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """One question's answer from one document."""
+
+    document_id: int | None
+    document: str
+    column: int
+    answer: Answer
+    unreadable: bool = False
+
+
+Event = (
+    Outlined
+    | Surveyed
+    | Downloading
+    | Progress
+    | Notice
+    | Problem
+    | Sources
+    | Token
+    | Escalated
+    | Answered
+    | ConsentNeeded
+)

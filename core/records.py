@@ -74,6 +74,8 @@ class Answer:
     signals: dict[str, float] = field(default_factory=dict)  # What the confidence was worked out from.
     message: int | None = None  # Its id in a chat.
     resolved: str = ""  # A follow-up question, spelt out.
+    borrowed: tuple[int, ...] = ()  # The documents whose words are in `resolved`.
+    pages_read: int = 0  # For a summary.
     offer: Literal["", "table"] = ""  # The question is about every document, which a table answers better.
 
     @property
@@ -107,6 +109,7 @@ class Answer:
                 "total": round(self.total_seconds, 3),
             },
             "doubtful": self.doubtful,
+            "resolved": self.resolved or None,
             "documents_used": self.documents_used,
             "draft": self.draft or None,
             "passages": [] if self.found else [passage.record() for passage in self.passages],
@@ -123,6 +126,7 @@ class Answer:
             "citations": tuple(Citation(**citation) for citation in fields["citations"]),
             "passages": tuple(Passage(**p | {"source": Citation(**p["source"])}) for p in fields["passages"]),
             "scope": tuple(fields["scope"]),
+            "borrowed": tuple(fields["borrowed"]),
         }
         return cls(**fields | nested)
 

@@ -6,11 +6,12 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -19,6 +20,7 @@ from models.cancel import Cancelled, CancelToken
 from models.errors import CitewellError
 
 POLL_SECONDS = 0.02
+NICENESS = 10
 log = logging.getLogger(__name__)
 
 
@@ -31,11 +33,13 @@ class Hosted:
 
     It serves one request at a time, from any thread, and starts afresh after a crash.
     `role` is the subject of error messages, such as "The language model".
+    A `background` process leaves the processor to the others whenever they want it.
     """
 
-    def __init__(self, role: str, target: str, *arguments: Any) -> None:
+    def __init__(self, role: str, target: str, *arguments: Any, background: bool = False) -> None:
         self._role = role
         self._recipe = (target, arguments)
+        self._background = background
         self._lock = threading.Lock()
         self._process: BaseProcess | None = None
         self._request_open = False
@@ -84,6 +88,9 @@ class Hosted:
         )
         process.start()
         far_end.close()
+        if self._background and sys.platform != "win32" and process.pid:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, NICENESS)
         self._process, self._request_open = process, False
 
     def _request(

@@ -24,16 +24,20 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def ready(engine: "Engine", warm: bool = False) -> None:
     """Download and load the models, so that an answer's seconds count only the answer."""
+    engine.encoders.start()
+    download(engine)
+    engine.writers.warm(CancelToken(), prefixes=warm)
+
+
+def download(engine: "Engine") -> None:
     from core.answering.writers import HELPERS
 
-    writers, cancel = engine.writers, CancelToken()
+    writers = engine.writers
     if engine.settings.current.cloud == "ask" and not has_terminal():
         engine.settings.overrides["cloud"] = "never"
     first_start = writers.name() == "quote" or engine.settings.current.model
     output.announce(entry for entry in writers.missing() if first_start or entry in HELPERS)
-    engine.encoders.start()
-    output.show(writers.download(cancel, seek_default=False))
-    writers.warm(cancel, prefixes=warm)
+    output.show(writers.download(CancelToken(), seek_default=False))
 
 
 def has_terminal() -> bool:
@@ -56,7 +60,7 @@ def follow(engine: "Engine", events: Iterator[Event], streams: bool) -> Answer:
             outbound = event.outbound
     assert answer
     if streams:
-        _print(answer, streamed)
+        print_answer(answer, streamed)
     if outbound and (allowed := ask_leave(engine, outbound)):
         return follow(engine, engine.asker.escalate(allowed, CancelToken()), streams)
     return answer
@@ -76,7 +80,7 @@ def ask_leave(engine: "Engine", outbound: Outbound) -> Outbound | None:
     return None
 
 
-def _print(answer: Answer, streamed: str) -> None:
+def print_answer(answer: Answer, streamed: str = "") -> None:
     # The streamed words were not yet checked, so the answer is said again if checking changed more than its end.
     if answer.text.startswith(streamed.strip()):
         output.say(answer.text.removeprefix(streamed.strip()))

@@ -11,7 +11,7 @@ from app.commands import output
 from core.errors import UsageError, explain
 from core.home import DEFAULT_LIBRARY
 
-MODULES = ("adding", "documents", "questions", "preferences", "models", "doctor")
+MODULES = ("adding", "documents", "questions", "whole", "preferences", "models", "backups", "doctor")
 INTERRUPTED = 130
 
 

@@ -12,7 +12,9 @@ from core.text.names import name_words
 from core.text.terms import identifiers, terms, years
 
 IRRELEVANT = -3.0
+MATCHED = 0.7
 SURE = 4.0
+MISSPELT = 2.5
 _FORWARD = re.compile(
     r"\b(expect|forecast|plan|guidance|outlook|will|due|project|anticipat|estimat|matur)", re.IGNORECASE
 )
@@ -27,7 +29,9 @@ def why_absent(results: Results, evidence: Evidence, is_scoped: bool) -> str:
     # The reranker knows prose: it marks down tables, and questions about "this report".
     lenient = is_scoped or bool(results.choice.named)
     has_concept = any(f" {p} " in results.hits[0].body for concept in results.query.concepts for p in concept)
-    if evidence.relevance < IRRELEVANT - 4 * lenient and not (lenient and has_concept):
+    if evidence.relevance < IRRELEVANT - 4 * lenient and not (
+        lenient and (has_concept or results.share_in(results.hits[0].body) > MATCHED)
+    ):
         return "No passage is close enough to the question."
     return ""
 
@@ -50,12 +54,16 @@ def _missing_name(results: Results, evidence: Evidence, is_scoped: bool) -> str:
     codes = [
         word
         for word in query.focus.split()
-        if identifiers(word) and re.search(r"\d{3}|§|\d\.\d+\(", word) and re.search(r"[A-Z]|\(", word)
+        if not years(word)
+        and identifiers(word)
+        and re.search(r"\d{3}|§|\d\.\d+\(", word)
+        and re.search(r"[A-Z]|\(", word)
     ]
     if unknown := [code.strip("?.,") for code in codes if not mentioned(code)]:
         return unknown[0]
-    if query.language != ENGLISH or is_scoped or evidence.relevance > SURE:
+    if query.language != ENGLISH or is_scoped or results.choice.named or evidence.relevance > MISSPELT:
         return ""
+    # A name that is only misspelt leaves the rest of the question well matched.
     names = [word for word in name_words(query.focus) if not word.isupper() and not years(word)]
     unknown = [name for name in names if not mentioned(name)]
     return " ".join(dict.fromkeys(unknown)) if unknown and 2 * len(unknown) >= len(names) else ""

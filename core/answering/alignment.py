@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from core.answering.support import claim_terms, supports, surroundings
 from core.records import Citation, Sentence
@@ -10,7 +11,9 @@ from core.search.lines import LIST_MARK, Line
 from core.text.sentences import sentence_spans
 from core.text.terms import terms
 
-MOST_QUOTES = 3
+TRIED = 3
+GAP = 3  # Characters between neighbouring lines.
+_CLAUSES = re.compile(r";|,? (?:and|but|while|whereas) ")
 _VERDICT = re.compile(r"(?:yes|no)(?:[,.!:;]\s*|$)", re.IGNORECASE)
 # A model's own marks would pass for ours.
 _OWN_MARKS = re.compile(r"\s*\[(?:\d+(?:\s*[,–-]\s*\d+)*|unsupported)\]")
@@ -47,6 +50,7 @@ def numbered(claims: Sequence[tuple[str, Sequence[Line] | None, str]]) -> Cited:
 
 def align(reply: str, lines: Sequence[Line], question: str, background: Callable[[Line], set[str]]) -> Cited:
     claims: list[tuple[str, Sequence[Line] | None, str]] = []
+    background = cache(background)
     for sentence, ending in split_reply(unmarked(reply)):
         claim = sentence[mark.end() :] if (mark := LIST_MARK.match(sentence)) else sentence
         claim = claim[verdict.end() :] if (verdict := _VERDICT.match(claim)) else claim
@@ -54,7 +58,10 @@ def align(reply: str, lines: Sequence[Line], question: str, background: Callable
         is_frame = not terms(claim) or (
             claim.endswith(":") and claim_terms(claim, "english") <= {*terms(question), "follow"}
         )
-        claims.append((sentence, () if is_frame else _quotes(claim, lines, question, background), ending))
+        quotes = (
+            () if is_frame else None if claim.endswith("?") else _quotes(claim, lines, question, background)
+        )
+        claims.append((sentence, quotes, ending))
     return numbered(claims)
 
 
@@ -69,27 +76,49 @@ def split_reply(reply: str) -> Iterator[tuple[str, str]]:
 def _quotes(
     claim: str, lines: Sequence[Line], question: str, background: Callable[[Line], set[str]]
 ) -> list[Line] | None:
-    """The fewest lines that support the claim, gathered by how much of it each adds."""
+    """One place that supports the claim, or one for each of its clauses.
+
+    Words gathered from all over the evidence would support almost anything.
+    """
+    if found := _one_place(claim, lines, question, background):
+        return found
+    clauses = [clause for clause in _CLAUSES.split(claim) if terms(clause)]
+    each = (
+        [_one_place(clause, lines, question, background) for clause in clauses]
+        if len(clauses) > 1
+        else [None]
+    )
+    return list(dict.fromkeys(line for found in each for line in found or ())) if all(each) else None
+
+
+def _one_place(
+    claim: str, lines: Sequence[Line], question: str, background: Callable[[Line], set[str]]
+) -> list[Line] | None:
     held = {
         line: claim_terms(claim, line.language) & set(terms(surroundings([line]), line.language))
         for line in lines
     }
     asked = set(terms(question))
 
-    def gain(line: Line, covered: set[str]) -> float:
-        return sum(
-            (1 if term in asked else 2) + 0.1 * (f" {term} " in line.stems) for term in held[line] - covered
-        )
+    def gain(line: Line) -> float:
+        return sum((1 if term in asked else 3) + 0.1 * (f" {term} " in line.stems) for term in held[line])
 
-    for first in sorted(lines, key=lambda line: -gain(line, set()))[:2]:
-        chosen, covered = [first], set(held[first])
-        while True:
-            if supports(chosen, claim, question, set().union(*map(background, chosen))):
-                return chosen
-            more = max(lines, key=lambda line: gain(line, covered))
-            # One stray word from elsewhere is how a false sentence gets stitched together.
-            if len(chosen) == MOST_QUOTES or len(held[more] - covered) < 2:
-                break
-            chosen.append(more)
-            covered |= held[more]
+    for line in sorted(lines, key=gain, reverse=True)[:TRIED]:
+        beside = [
+            other
+            for other in lines
+            if other.source.page_id == line.source.page_id
+            and other != line
+            and 0 <= max(other.source.start - line.source.end, line.source.start - other.source.end) <= GAP
+        ]
+        # A two-step question has its other half in another line.
+        half = max(lines, key=lambda other: len((held[other] - held[line]) & asked))
+        tries: list[tuple[list[Line], list[Line]]] = [
+            ([line], []),
+            *(([line, other], []) for other in beside if not line.is_row),
+        ]
+        tries += [([line], [half])] * (len((held[half] - held[line]) & asked) > 1)
+        for own, context in tries:
+            if supports(own, context, claim, question, set().union(*map(background, own + context))):
+                return own + context
     return None

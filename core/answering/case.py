@@ -1,9 +1,9 @@
 """Everything that is known about a question before any language model speaks."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from core.answering import absence, evidence
+from core.answering import absence, deciding, evidence
 from core.answering.alignment import Cited
 from core.answering.evidence import Evidence
 from core.answering.hints import Hint, read_hint
@@ -28,10 +28,11 @@ class Case:
     absence: str = ""  # Why the answer is "not found", if it is.
     hint: Hint | None = None
     worked: Cited | None = None  # A figure that was computed in code.
+    verdict: str = ""  # The "Yes," or "No," that the reply must open with.
 
     @property
     def is_from_cells(self) -> bool:
-        return bool(self.worked or (self.hint and self.hint.margin is None))
+        return bool(self.worked or (self.hint and self.hint.source == "cell"))
 
 
 class Preparer:
@@ -48,16 +49,33 @@ class Preparer:
                 "The library is empty; add a document first." if empty else "No passage matches the question."
             )
             return Case(results, kind, Evidence([], [], absence.IRRELEVANT), why)
-        picked = evidence.pick(
-            results, kind, self._each_side(results, kind, scope, cancel), self._searcher, cancel
-        )
+        names = sides(query.focus, kind)
+        each = [
+            self._side(query.focus, name, other, scope, cancel)
+            for name, other in zip(names, names[::-1], strict=True)
+        ]
+        if not all(side.hits for side in each):
+            names, each = [], []
+        picked = evidence.pick(results, kind, each, self._searcher, cancel)
+        if kind is Kind.MENTION:
+            line = deciding.mention(results, picked)
+            return (
+                Case(results, kind, replace(picked, lines=[line], best=[line]))
+                if line
+                else Case(results, kind, picked, "It is not mentioned.")
+            )
         if why := absence.why_absent(results, picked, scope is not None):
             return Case(results, kind, picked, why)
-        if kind is not Kind.EXPLANATION and (figure := figure_for(results, self._searcher)):
+        if kind not in (Kind.EXPLANATION, Kind.CLAUSE) and (figure := figure_for(results, self._searcher)):
             return Case(results, Kind.FACT, picked, figure.missing, figure.hint, figure.worked)
-        reads = kind is Kind.FACT and query.language == ENGLISH and self._encoders.has(catalogue.READER)
+        if kind is Kind.CHOICE and each:
+            return Case(results, kind, picked, hint=deciding.choose_side(query.focus, names, each))
+        if picked.whole:
+            return Case(results, Kind.LIST, picked)
+        if kind is Kind.FACT and query.language == ENGLISH and self._encoders.has(catalogue.READER):
+            return Case(results, kind, picked, hint=read_hint(results, picked, self._encoders, cancel))
         return Case(
-            results, kind, picked, hint=read_hint(results, picked, self._encoders, cancel) if reads else None
+            results, kind, picked, verdict=deciding.verdict(query.focus, kind, names, each, picked.best[0])
         )
 
     def background(self, line: Line) -> set[str]:
@@ -71,16 +89,8 @@ class Preparer:
         subjects = {name for name, weight in document.profile.names.items() if weight > 0.3}
         return around | subjects | {str(document.profile.year)}
 
-    def _each_side(
-        self, results: Results, kind: Kind, scope: Collection[int] | None, cancel: CancelToken
-    ) -> list[Results]:
-        question = results.query.focus
-        compared = sides(question, kind)
-        # Each side is asked about without the other.
-        alone = (
-            f"{side}: {question.replace(other, '')}"
-            for side, other in zip(compared, compared[::-1], strict=True)
-        )
-        return [
-            found for text in alone if (found := self._searcher.search(text, scope, cancel, count=2)).hits
-        ]
+    def _side(
+        self, question: str, name: str, other: str, scope: Collection[int] | None, cancel: CancelToken
+    ) -> Results:
+        """Each side of a comparison is asked about without the other."""
+        return self._searcher.search(f"{name}: {question.replace(other, '')}", scope, cancel, count=3)

@@ -2,19 +2,23 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.answering.alignment import Cited, align, numbered, split_reply
 from core.answering.case import Case
-from core.answering.hints import states
+from core.answering.hints import Hint, states
 from core.answering.kinds import Kind
 from core.answering.prompts import local_prompt
+from core.answering.support import is_superlative
 from core.errors import CancelToken
 from core.events import Token
-from core.search.lines import Line
+from core.search.lines import LIST_MARK, Line
 from models.language.interface import LanguageModel, Piece, Prompt
 
 QUOTED_LINES = 3
+AGREEMENT = 0.5
+SPAN_COVERAGE = 0.4
+LEAST_MARGIN = -4.0
 BRIEF_KINDS = (Kind.FACT, Kind.CHOICE, Kind.YES_NO)
 
 
@@ -29,7 +33,11 @@ class Draft:
 def quoted(case: Case) -> Cited:
     if case.hint:
         return numbered([(case.hint.context, case.hint.lines, " ")])
-    lines = case.evidence.best[:QUOTED_LINES] if case.kind is Kind.FACT else case.evidence.lines
+    lines = (
+        case.evidence.best[:QUOTED_LINES]
+        if case.kind is Kind.FACT
+        else case.evidence.whole or case.evidence.lines
+    )
     return numbered([(line.text, [line], "\n") for line in lines])
 
 
@@ -45,6 +53,9 @@ def write(
             complete = [sentence for sentence in sentences[:-1] if len(sentence) > len("Yes.")]
             if len(complete) >= most_sentences or len(set(complete)) < len(complete):
                 break
+            piece = (
+                piece if pieces else replace(piece, text=f"{prompt.opening} {piece.text.lstrip()}".lstrip())
+            )
             pieces.append(piece)
             text += piece.text
             yield Token(piece.text)
@@ -55,7 +66,7 @@ def draft(
     case: Case, model: LanguageModel, background: Callable[[Line], set[str]], cancel: CancelToken
 ) -> Generator[Token, None, Draft]:
     question, hint = case.results.query.focus, case.hint
-    prompt = local_prompt(question, case.kind, case.evidence.lines, hint)
+    prompt = local_prompt(question, case.kind, case.evidence.lines, hint, case.verdict)
     pieces = yield from write(model, prompt, 1 if case.kind in BRIEF_KINDS else 40, cancel)
     written = "".join(piece.text for piece in pieces).strip()
     logprobs = tuple(piece.logprob for piece in pieces if piece.logprob is not None)
@@ -63,18 +74,45 @@ def draft(
     cited = align(
         once, list(dict.fromkeys([*(hint.lines if hint else ()), *case.evidence.lines])), question, background
     )
-    if hint and not (cited.citations and states(written, hint.text)):
-        return Draft(
-            numbered([(f"{hint.text.rstrip('.')}.", hint.lines, " ")]), written, logprobs, is_quoted=True
+    fallback = _fallback(case, cited, written)
+    return Draft(fallback or cited, written, logprobs, is_quoted=bool(fallback))
+
+
+def _fallback(case: Case, cited: Cited, written: str) -> Cited | None:
+    """The evidence's own words, where the model's fall short."""
+    hint, whole = case.hint, case.evidence.whole
+    if whole:
+        items = [line for line in whole if line.is_item] or whole
+        complete = cited.supported_share == 1 and all(
+            states(written, LIST_MARK.sub("", line.text, count=1)) for line in items
         )
-    if not cited.citations:
-        # The model's words stay, marked, and the evidence follows so that the user can judge.
-        doubted = [(sentence.text, None, "\n") for sentence in cited.sentences[:1]]
-        lines = case.evidence.best[:QUOTED_LINES] if case.kind is not Kind.LIST else case.evidence.lines
-        return Draft(
-            numbered([*doubted, *((line.text, [line], "\n") for line in lines)]),
-            written,
-            logprobs,
-            is_quoted=True,
-        )
-    return Draft(cited, written, logprobs)
+        return None if complete and cited.citations else quoted(case)
+    if hint and hint.source == "cell":
+        return None if cited.citations and states(written, hint.text) else quoted(case)
+    if hint and is_credible(case, hint):
+        agreed = sum(share for span, share in hint.candidates.items() if states(written, span))
+        if cited.citations and (states(written, hint.text) or agreed > AGREEMENT):
+            return None
+        return numbered([(f"{hint.text.rstrip('.')}.", hint.lines, " ")])
+    if not hint and cited.citations:
+        return None
+    # The model's words stay, marked, and the evidence follows so that the user can judge.
+    doubted = [
+        (sentence.text, None, "\n") for sentence in cited.sentences[:1] if not sentence.text.endswith("?")
+    ]
+    lines = list(dict.fromkeys([*(hint.lines if hint else ()), *case.evidence.best]))[:QUOTED_LINES]
+    return numbered([*doubted, *((line.text, [line], "\n") for line in lines)])
+
+
+def is_credible(case: Case, hint: Hint) -> bool:
+    """A span stands in its quote by nature. It answers the question only if its passage speaks of that."""
+    own = [hit for hit in case.results.hits if hint.lines[0].passage in hit.cosines]
+    passages = " ".join(hit.body for hit in (*own, *(hit.bridge for hit in own if hit.bridge)))
+    elsewhere = " ".join(
+        line.stems for line in case.evidence.lines if line.source.hash != hint.lines[0].source.hash
+    )
+    speaks_of_it = case.results.share_in(passages + elsewhere) >= SPAN_COVERAGE
+    is_read = hint.margin > LEAST_MARGIN or bool(elsewhere)  # The reader always doubts a two-step question.
+    return hint.source == "sides" or (
+        speaks_of_it and is_read and not is_superlative(case.results.query.focus, hint.lines)
+    )

@@ -1,5 +1,6 @@
 """Picks the few lines that a reply is written from. A short prompt is quicker, and a small model does better."""
 
+import re
 from dataclasses import dataclass
 
 from core.answering.kinds import Kind
@@ -15,9 +16,9 @@ LOGIT_WINDOW = 7
 ROOM = {
     Kind.FACT: 900,
     Kind.YES_NO: 600,
+    Kind.MENTION: 600,
     Kind.CHOICE: 600,
     Kind.COMPARISON: 1400,
-    Kind.LIST: 2400,
     Kind.EXPLANATION: 1300,
 }
 WHOLE_CLAUSE = 2400
@@ -28,28 +29,37 @@ class Evidence:
     lines: list[Line]  # In reading order.
     best: list[Line]  # The same, best first.
     relevance: float  # The reranker's logit for the best line or passage.
+    whole: tuple[Line, ...] = ()  # A list or clause, of which the reply may leave nothing out.
 
 
 def pick(
     results: Results, kind: Kind, sides: list[Results], searcher: Searcher, cancel: CancelToken
 ) -> Evidence:
     ranked, relevance = _rank_lines(results, searcher, cancel, JUDGED_BY_PLACE)
+    whole: list[Line] = []
     if sides:
         each = [_rank_lines(side, searcher, cancel, JUDGED_BY_PLACE[:2])[0] for side in sides]
         best = [line for lines in each for line in _fill(lines, ROOM[kind] // len(sides))]
-    elif kind in (Kind.LIST, Kind.EXPLANATION):
-        whole = _fill(_run_from(ranked[0], results, searcher, kind), WHOLE_CLAUSE)
-        best = _fill([*whole, *ranked[1:]], max(ROOM[Kind.EXPLANATION], _length(whole)))
     else:
-        best = _fill(ranked, ROOM[kind])
+        run = _fill(_run_from(ranked[0], results, searcher, kind), WHOLE_CLAUSE)
+        items = sum(line.is_item and not line.is_row for line in run)
+        # A plain question wants a list when it is in the plural, or the line that matches it introduces one.
+        is_plural = re.search(
+            r"(?i)\b(what|which) (\w+ )?(are|were)\b|^how (do|to|can)\b", results.query.focus
+        )
+        if kind in (Kind.LIST, Kind.CLAUSE) or (
+            items > 1
+            and kind not in (Kind.YES_NO, Kind.MENTION)
+            and (is_plural or ranked[0].text.endswith(":"))
+        ):
+            whole = sorted(run, key=lambda line: line.place)
+        wide = [*run, *ranked[1:]] if kind is Kind.EXPLANATION else ranked
+        best = run if whole else _fill(wide, ROOM[kind])
     best = list(dict.fromkeys(best))
     first_seen = {line.source.page_id: place for place, line in reversed(list(enumerate(best)))}
     lines = sorted(best, key=lambda line: (first_seen[line.source.page_id], line.source.start))
-    return Evidence(
-        lines,
-        best,
-        max(relevance, *(hit.relevance for hit in results.hits if hit.relevance is not None), -20),
-    )
+    judged = [hit.relevance for hit in results.hits if hit.relevance is not None]
+    return Evidence(lines, best, max([relevance, *judged]), tuple(whole))
 
 
 def _rank_lines(

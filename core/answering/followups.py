@@ -80,7 +80,7 @@ def resolve(question: str, previous: Answer, same_subject: Callable[[str], bool]
 
 def _substituted(part: str, before: str, names: list[str], period: list[str]) -> str:
     """ "And in 2021?" swaps the year, "what about Acme?" the name, and anything else the thing asked for."""
-    new_period, new_names = _YEAR_WORD.findall(part), [name for name in _names(f"and {part}")]
+    new_period, new_names = _YEAR_WORD.findall(part), _names(f"and {part}")
     rest = set(terms(part)) - set(terms(" ".join(new_names + new_period)))
     if rest:
         kept = ([] if new_names else names) + ([] if new_period else period)

@@ -3,19 +3,31 @@
 import math
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from core.answering.evidence import Evidence
 from core.errors import CancelToken
 from core.search.lines import Line
+from core.search.ranking import Hit
 from core.search.searcher import Results
 from core.text.languages import ENGLISH
 from core.text.terms import terms
 from models.encoders.client import Encoders
 
-PASSAGES_READ = 3
+PASSAGES_READ = 2
 MARGIN_WEIGHT = 0.35
 SCORE_WEIGHT = 1.5
+COVERAGE_WEIGHT = 3.0
+STEPS_READ = 2
+ONE_STEP = 0.9  # A passage with this much of the question needs no second one.
+_FIGURES = re.compile(r"\d\W+\d[\d,.]*\W*$")
+_MORE_ITEMS = re.compile(r"(?:(?:, [^,;.()]{1,60}){0,12},? (?:and|or) [^,;.()]{1,60})(?=[,;.(]|$)")
+_SHAPES = {
+    r"\b(what|which) year\b": r"\d{3}",
+    r"\bhow many\b|\bpopulation of\b|\bwhat percent": r"(?i)\d|\b(no|one|tw|thr|thi|fou|fi|six|sev|eig|nin|ten|ele|half|doz|hun|tho|mil)",
+    r"\b(what|which) (city|town|country|county|state|company|actor|actress|author)\b": r"[A-Z]",
+}
 
 
 @dataclass(frozen=True)
@@ -24,7 +36,18 @@ class Hint:
     lines: tuple[Line, ...]  # Where it stands.
     context: str  # What the model is shown.
     candidates: dict[str, float]  # Each span that was considered, with its share of the belief.
-    margin: float | None  # The reader's logit over "no answer"; None for a table's cell.
+    source: Literal["reader", "cell", "sides"]
+    margin: float = 0.0  # The reader's logit over "no answer".
+
+
+@dataclass(frozen=True)
+class _View:
+    lines: list[Line]
+    standing: float
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.lines)
 
 
 def plain(text: str) -> str:
@@ -38,48 +61,80 @@ def states(reply: str, answer: str) -> bool:
 
 def read_hint(results: Results, evidence: Evidence, encoders: Encoders, cancel: CancelToken) -> Hint | None:
     """The reader sees the picked lines and, apart, the best passages; what they agree on wins."""
-    top = results.hits[0].score
-    views = [(evidence.lines, 0.0)] + [
-        ([line for line in hit.lines if line.passage == hit.passages[0].id], hit.score - top)
-        for hit in results.hits[:PASSAGES_READ]
-    ]
     views = [
-        (lines, lag) for lines, lag in views if lines and all(line.language == ENGLISH for line in lines)
+        view for view in _views(results, evidence) if all(line.language == ENGLISH for line in view.lines)
     ]
-    if not views:
-        return None
-    texts = [" ".join(line.text for line in lines) for lines, _ in views]
-    asked = set(terms(results.query.text))
+    question = results.query.focus
     belief: dict[str, float] = defaultdict(float)
-    origin: dict[str, tuple[float, str, tuple[Line, ...], float]] = {}
-    for (lines, lag), text, reading in zip(
-        views, texts, encoders.read(results.query.focus, texts, cancel), strict=True
+    origin: dict[str, tuple[float, Hint]] = {}
+    for view, reading in zip(
+        views, encoders.read(question, [view.text for view in views], cancel), strict=True
     ):
-        trust = math.exp(MARGIN_WEIGHT * reading.margin + SCORE_WEIGHT * lag)
+        trust = math.exp(MARGIN_WEIGHT * reading.margin + view.standing)
         for span in reading.spans:
-            words = text[span.start : span.end].strip(" ,;:")
+            words = view.text[span.start : span.end].strip(" ,;:")
             if key := plain(words):
-                # An answer is seldom something that the question already says.
-                weight = trust * span.share * (0.1 if asked.issuperset(terms(words)) else 1)
+                weight = trust * span.share * _fitness(words, question)
                 belief[key] += weight
-                if weight > origin.get(key, (0,))[0]:
-                    origin[key] = (weight, words, _lines_at(lines, span.start, span.end), reading.margin)
+                if key not in origin or weight > origin[key][0]:
+                    lines = _lines_at(view.lines, span.start, span.end)
+                    context = " ".join(line.text for line in lines)
+                    origin[key] = (weight, Hint(words, lines, context, {}, "reader", reading.margin))
     if not origin:
         return None
-    total = sum(belief.values())
-    # A span also gets part of the belief in the shorter ones inside it.
-    best = max(
-        origin,
-        key=lambda key: (
-            belief[key]
-            + 0.8
-            * sum(b for k, b in belief.items() if k != key and f" {k} " in f" {key} ")
-            * (belief[key] > 0.1 * total)
-        ),
+    shares = {key: value / sum(belief.values()) for key, value in belief.items()}
+
+    def merit(key: str) -> float:
+        """A likely span also gets most of the belief in the shorter ones inside it."""
+        inside = sum(share for other, share in shares.items() if other != key and f" {other} " in f" {key} ")
+        return shares[key] + 0.8 * inside * (shares[key] > 0.1)
+
+    best = origin[max(shares, key=merit)][1]
+    text = best.text
+    if re.search(r"(?i)\b(what|which|who) (are|were)\b", question) and (
+        more := _MORE_ITEMS.match(best.context.partition(text)[2])
+    ):
+        text += more[0].rstrip()  # A list comes whole, even where the reader stops early.
+    # The reader may stop inside quotation marks or brackets.
+    for opening, closing in ("()", "“”"):
+        text += closing * (text.count(opening) > text.count(closing))
+    return replace(best, text=text.replace('"', "") if text.count('"') % 2 else text, candidates=shares)
+
+
+def _views(results: Results, evidence: Evidence) -> list[_View]:
+    """A view stands higher the better its hit ranked and the more of the question it speaks of."""
+    hits = results.hits
+
+    def passage(hit: Hit) -> list[Line]:
+        return [line for line in hit.lines if line.passage == hit.passages[0].id]
+
+    def view(lines: list[Line], lag: float, *behind: Hit) -> _View:
+        stems = " ".join([*(line.stems for line in lines), *(hit.body for hit in behind)])
+        # The reader knows prose, and in a row of figures would pick any.
+        return _View(
+            [line for line in lines if not (line.is_row and _FIGURES.search(line.text))],
+            COVERAGE_WEIGHT * results.share_in(stems) + SCORE_WEIGHT * lag,
+        )
+
+    views = [view(evidence.lines, 0)]
+    views += [view(passage(hit), hit.score - hits[0].score, hit) for hit in hits[:PASSAGES_READ]]
+    # The answer to a two-step question is mostly at its second step, which names little of the question.
+    steps = [(hit, hit.bridge) for hit in hits if hit.bridge and results.share_in(hit.bridge.body) < ONE_STEP]
+    steps.sort(key=lambda step: -results.share_in(step[0].body + step[1].body))
+    for hit, start in steps[:STEPS_READ]:
+        views.append(view(passage(hit), start.score - hits[0].score, hit, start))
+    best = {each.text: each for each in sorted(views, key=lambda each: each.standing)}
+    return [each for each in best.values() if each.lines]
+
+
+def _fitness(words: str, question: str) -> float:
+    """Low for a span that repeats the question, or is not the kind of thing that it asks for."""
+    if set(terms(question)).issuperset(terms(words)):
+        return 0.05
+    wanted = next(
+        (shape for asking, shape in _SHAPES.items() if re.search(asking, question, re.IGNORECASE)), ""
     )
-    _, words, lines_of_span, margin = origin[best]
-    context = " ".join(line.text for line in lines_of_span)
-    return Hint(words, lines_of_span, context, {key: value / total for key, value in belief.items()}, margin)
+    return 1 if re.search(wanted, words) else 0.1
 
 
 def _lines_at(lines: list[Line], start: int, end: int) -> tuple[Line, ...]:

@@ -14,26 +14,31 @@ class Kind(Enum):
     CHOICE = "choice"
     COMPARISON = "comparison"
     LIST = "list"
+    CLAUSE = "clause"
+    MENTION = "mention"
     EXPLANATION = "explanation"
 
 
 _LEAD = r"^(?:[^,?]{0,80},\s*)?(?:please\s+)?"
 _PATTERNS = {
+    Kind.MENTION: r"^does (it|th(e|is) (document|file|contract|agreement|report|paper)) (mention|contain|include|have|discuss)\b",
     Kind.COMPARISON: r"\b(compare|contrast|differences? between|versus|vs\.?)(?!\w)|^how (do|does|did|is|are) .* differ",
-    Kind.LIST: _LEAD + r"(list|enumerate|name (all|the)|give (me )?all|what are (all|the (main |key |major )?"
-    r"(steps|\w+s)\b)|(what|which) (steps|\w+s) (are|do|does|must|should|can)\b)|\b(as|in) (a )?list\b",
-    Kind.EXPLANATION: _LEAD + r"(explain|describe|summari[sz]e|tell me about|quote|why\b|what (drove|happens)"
-    r"|how (to|do|can|should|does)\b|what (does|do) .* (say|state|provide)\b)|\b(clause|section [\d.]+)\b|§",
+    Kind.LIST: _LEAD + r"(list|enumerate|name (all|the)|give (me )?all|what are all"
+    r"|(what|which) steps)|\b(as|in) (a )?list\b",
+    Kind.CLAUSE: _LEAD + r"(quote|what (does|do) .* (say|state|provide)\b|what (is|are) .*\bclause\W*$)",
+    Kind.EXPLANATION: _LEAD + r"(explain|describe|summari[sz]e|tell me about|why\b|what (drove|happens)"
+    r"|how (to|do|can|should|does)\b)",
     Kind.YES_NO: _LEAD + r"(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must)\b",
 }
 _QUESTION_WORD = re.compile(
-    r"\b(what|how (many|much|long)|which \w+\W*$|(who|whom|where|when)\W*$)", re.IGNORECASE
+    r"\b(what|how (many|much|long)|(for|in|of|to|by) which|which \w+\W*$|(who|whom|where|when)\W*$)",
+    re.IGNORECASE,
 )
 _NAME = r"[\"“]?[A-Z0-9][^\s,?]*(?:,? (?:(?:of|the|and|de|in|a|for|&) )*[A-Z0-9(][^\s,?]*)*"
 _EITHER = re.compile(rf"(?<!\S)({_NAME}),?\s+or\s+(?:the\s+)?({_NAME})")
 _BOTH = re.compile(
     r"\b(?:compare|contrast|between|both|^(?:are|were|do|did|can|have|how d\w+))\s+(?:both\s+)?(.+?)"
-    r"\s+(?:and|with|to)\s+(.+?)(?=\s+(?:both|differ|compare|in|on|for|by)\b|[?.,]|$)"
+    r"\s+(?:and|with|to)\s+((?-i:(?:[A-Z][^\s?,]*\s+)+[A-Z][^\s?,]*|[A-Z][^\s?,]*)|.+?(?=\s+(?:both|differ|compare|in|on|for|by)\b|[?.,]|$))"
     r"|(\S.+?)\s+(?:versus|vs\.?|compared? (?:to|with)|differ from)\s+(.+?)[?.]?$",
     re.IGNORECASE,
 )
@@ -51,6 +56,17 @@ def kind_of(query: Query) -> Kind:
     return Kind.FACT
 
 
+def is_about_all(question: str) -> bool:
+    """Whether a row for each document would answer better than one reply."""
+    documents = "(document|file|contract|agreement|report|filing|paper|compan(y|ie)|lease|invoice)s?"
+    return bool(
+        re.search(
+            rf"(?i)\b((each|every|all|any)( of)?|(which|how many)( of)?(?= (\w+ )?\w+s\b))( (these|the|my|our))? {documents}\b",
+            question,
+        )
+    )
+
+
 def options(question: str) -> list[str]:
     """The two names of "which is older, A or B?"."""
     match = _EITHER.search(question)
@@ -58,7 +74,7 @@ def options(question: str) -> list[str]:
         r"(?i)^(which|who|is|was|are|were|does|did|has)\b|[,:] (which|who)", question
     ):
         return []
-    first = re.sub(r"^(Is|Was|Are|Were|Does|Did|Has|Which|Who|Between),? ", "", match[1])
+    first = re.sub(r"^(Is|Was|Are|Were|Does|Did|Has|Which|Who|Between),? ", "", match[1]).rstrip(",")
     return [first, match[2].rstrip(".")]
 
 

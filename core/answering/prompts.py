@@ -16,14 +16,14 @@ def _prefix(instruction: str, *examples: tuple[str, str]) -> tuple[Turn, ...]:
 
 
 HINTED = _prefix(
-    "Answer the question in one short sentence. Use the likely answer word for word. Add nothing else.",
+    "Answer the question in one short sentence. It must contain the likely answer, word for word. Add nothing else.",
     (
         _message(
             "The harbour wall, finished in 1894, was paid for by the town's two largest shipyards.",
             "Who paid for the harbour wall?",
             "the town's two largest shipyards",
         ),
-        "It was paid for by the town's two largest shipyards.",
+        "The town's two largest shipyards paid for the harbour wall.",
     ),
     (
         _message(
@@ -32,6 +32,22 @@ HINTED = _prefix(
             "$412 million",
         ),
         "Freight revenue was $412 million in 2019.",
+    ),
+    (
+        _message(
+            "Most of the early surveys were drawn up by the Coastal Office, though few survive.",
+            "Which body drew up the early surveys?",
+            "the Coastal Office",
+        ),
+        "The Coastal Office drew up the early surveys.",
+    ),
+    (
+        _message(
+            "Growers in the valley rely on drip irrigation and shade nets to get through the summer.",
+            "What are two things that growers in the valley rely on in summer?",
+            "drip irrigation and shade nets",
+        ),
+        "Drip irrigation and shade nets are what growers rely on.",
     ),
 )
 DECIDING = _prefix(
@@ -76,6 +92,13 @@ OPEN = _prefix(
         "It closed because buses had taken most of its passengers.",
     ),
 )
+POINT = _prefix(
+    "State the main point of the text in one short sentence, in the text's own words.",
+    (
+        "Text: As noted above, our ferries carried 2.1 million passengers in 2016, which was the most since the route opened. Fares were unchanged.",
+        "Ferries carried 2.1 million passengers in 2016, the most since the route opened.",
+    ),
+)
 CLOUD = _prefix(
     "Answer the question from the passages alone, briefly and in the question's language. Keep close to their "
     "wording and copy names and figures exactly, because each of your sentences is checked against them. Write "
@@ -87,16 +110,22 @@ CLOUD_TOKENS = 2048
 CHARACTERS_PER_TOKEN = 3
 
 
-def local_prompt(question: str, kind: Kind, lines: list[Line], hint: Hint | None) -> Prompt:
+def local_prompt(question: str, kind: Kind, lines: list[Line], hint: Hint | None, verdict: str) -> Prompt:
     if hint:
         return Prompt(
             HINTED, _message(hint.context, question, hint.text), 40 + len(hint.text) // CHARACTERS_PER_TOKEN
         )
     text = render(lines)
     if kind in (Kind.YES_NO, Kind.CHOICE):
-        return Prompt(DECIDING, _message(text, question), 64)
+        return Prompt(DECIDING, _message(text, question), 64, verdict)
     room = {Kind.FACT: 64, Kind.LIST: 48 + len(text) // CHARACTERS_PER_TOKEN}.get(kind, 48 + len(text) // 6)
     return Prompt(OPEN, _message(text, question), room)
+
+
+def point_prompt(lines: list[Line], focus: str) -> Prompt:
+    return Prompt(
+        POINT, f"Text: {' '.join(line.text for line in lines)}" + f"\nAbout: {focus}" * bool(focus), 70
+    )
 
 
 def cloud_prompt(question: str, passages: list[str]) -> Prompt:

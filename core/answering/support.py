@@ -8,10 +8,12 @@ from core.figures.cells import SCALES, cells_of, scale_of
 from core.search.lines import Line
 from core.text.languages import ENGLISH
 from core.text.names import name_terms
+from core.text.sentences import squeeze
 from core.text.terms import YEAR, identifiers, terms, years
 
 LEAST_COVERAGE = 0.75
 MOST_STRANGERS = 2
+LEAST_ECHO = 0.6
 _NUMBER = re.compile(
     r"(?<![\w.,])(\d+(?:,\d{3})*(?:\.\d+)?)(?![.,]?\d)(?:\s*(thousand|million|billion|%|percent))?",
     re.IGNORECASE,
@@ -37,13 +39,24 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_BREAK = re.compile(r"[,;:()]|\b(?:but|and|while|although|because|which|that|if|unless)\b")
-_OPPOSITES = [
-    (set(terms(one)), set(terms(other)))
-    for one, other in (
-        ("increase rose rise grew growth higher up", "decrease fell fall decline drop lower down reduced"),
-        ("more greater larger above", "less fewer smaller below"),
-        ("highest largest most best maximum", "lowest smallest least worst minimum"),
-        ("won", "lost"),
+# A sentence with one of these needs a quote with another of the same group.
+_DIRECTIONS = [
+    set(terms(group))
+    for group in (
+        "increase rose rise grew grow growth gain higher up improve",
+        "decrease fell fall decline drop lower down reduce",
+        "highest largest biggest greatest best maximum most top",
+        "lowest smallest least worst minimum fewest",
+    )
+]
+_PAST = [
+    (terms(present)[0], terms(past)[0])
+    for present, past in re.findall(
+        r"(\w+)/(\w+)",
+        "become/became begin/began bring/brought build/built buy/bought choose/chose come/came fall/fell "
+        "find/found get/got give/gave go/went grow/grew hold/held keep/kept lead/led leave/left lose/lost "
+        "make/made meet/met pay/paid rise/rose run/ran see/saw sell/sold send/sent spend/spent take/took "
+        "think/thought win/won write/wrote",
     )
 ]
 _FRAMING = set(
@@ -59,33 +72,42 @@ def surroundings(lines: Sequence[Line]) -> str:
     return "\n".join(f"{line.heading}\n{line.context}\n{line.text}" for line in lines)
 
 
-def supports(lines: Sequence[Line], sentence: str, question: str, background: set[str]) -> bool:
-    """`background` has the terms around the lines and of whom their document is about.
+def supports(
+    lines: Sequence[Line], context: Sequence[Line], sentence: str, question: str, background: set[str]
+) -> bool:
+    """What a sentence adds to the question must be in `lines`. What it repeats may be in `context` too.
 
-    A sentence may repeat the question's wording, but what it adds to the question must be in the lines.
+    `background` has the terms around the lines, and of whom their document is about.
     """
     language = lines[0].language
-    text = surroundings(lines)
-    quoted, asked = set(terms(text, language)), set(terms(question, language))
+    text = surroundings([*lines, *context])
+    own, quoted = set(terms(surroundings(lines), language)), set(terms(text, language))
     claimed = claim_terms(sentence, language)
-    new = claimed - asked
-    strangers = new - quoted
+    asked = set(terms(question, language))
+    new = claimed - asked - {past for present, past in _PAST if present in asked}
     names = set(name_terms(sentence, language) if language == ENGLISH else ()) | set(identifiers(sentence))
-    opening = set(terms(sentence.partition(" ")[0], language)) - _FRAMING
-    return bool(
-        claimed & quoted
-        and len(strangers) <= min(MOST_STRANGERS, (1 - LEAST_COVERAGE) * len(new) + 0.3)
-        and len(claimed & (quoted | background)) >= 0.6 * len(claimed)
-        and not (names | opening) & strangers - background
+    opening = set(terms(sentence.partition(" ")[0], language))
+    strangers = new - own - (names & background)
+    # A sentence that only echoes the question has nothing else to be checked by.
+    echo_stands = new or claimed - {term for term in background if term in names or term.isdigit()} <= own
+    is_verbatim = any(squeeze(sentence).rstrip(".") == line.text.rstrip(".") for line in lines)
+    return is_verbatim or bool(
+        claimed & own
+        and echo_stands
+        and len(strangers) <= min(MOST_STRANGERS, (1 - LEAST_COVERAGE) * len(new))
+        and len(claimed & (quoted | background)) >= LEAST_ECHO * len(claimed)
+        and not opening & strangers
         and names <= quoted | background
-        and _numbers_stand(sentence, lines, text, background & asked)
+        and _numbers_stand(sentence, lines, text, question, background)
         and _same_polarity(sentence, lines, language)
-        and not any(
-            claimed & said and quoted & opposite and not quoted & said
-            for pair in _OPPOSITES
-            for said, opposite in (pair, pair[::-1])
-        )
+        and all(quoted & direction for direction in _DIRECTIONS if claimed & direction)
     )
+
+
+def is_superlative(question: str, lines: Sequence[Line]) -> bool:
+    """Whether the question asks for a highest or lowest that the lines do not speak of."""
+    asked, quoted = set(terms(question)), set(terms(surroundings(lines)))
+    return any(asked & direction and not quoted & direction for direction in _DIRECTIONS[-2:])
 
 
 def _numbers(text: str) -> list[tuple[Decimal, str]]:
@@ -97,7 +119,9 @@ def _numbers(text: str) -> list[tuple[Decimal, str]]:
     return found + [(Decimal(year), "") for year in years(text)]
 
 
-def _numbers_stand(sentence: str, lines: Sequence[Line], text: str, given: set[str]) -> bool:
+def _numbers_stand(
+    sentence: str, lines: Sequence[Line], text: str, question: str, background: set[str]
+) -> bool:
     stated = _numbers(text)
     table_scale = scale_of(text)
     in_table = any(line.is_row for line in lines)
@@ -105,7 +129,7 @@ def _numbers_stand(sentence: str, lines: Sequence[Line], text: str, given: set[s
     def stands(number: Decimal, unit: str) -> bool:
         if not unit:
             return any(number == other for other, _ in stated) or (
-                bool(YEAR.fullmatch(str(number))) and str(number) in given and not years(text)
+                bool(YEAR.fullmatch(str(number))) and str(number) in given and not (in_table and years(text))
             )
         for other, other_unit in stated:
             scale = other_unit or table_scale
@@ -121,7 +145,11 @@ def _numbers_stand(sentence: str, lines: Sequence[Line], text: str, given: set[s
                 return True
         return False
 
-    claimed = _numbers(sentence)
+    # "The two methods are..." takes its count from the question.
+    claimed = _numbers(
+        _SPELT.sub(lambda word: "" if word[0].lower() in question.lower() else word[0], sentence)
+    )
+    given = background & set(terms(question))
     return all(stands(*figure) for figure in claimed) and all(
         _right_column(sentence, claimed, line) for line in lines
     )
@@ -135,16 +163,23 @@ def _right_column(sentence: str, claimed: list[tuple[Decimal, str]], line: Line)
     return not named or all(abs(cell.number) in right for cell in cells)
 
 
-def _same_polarity(sentence: str, lines: Sequence[Line], language: str) -> bool:
-    def denied(text: str) -> list[list[str]]:
-        """For each negation, the terms that it governs."""
-        return [
-            terms(_CLAUSE_BREAK.split(text[found.end() :])[0], language)[:3]
-            for found in _NEGATION.finditer(text)
-        ]
+def _denied(text: str, language: str) -> list[list[str]]:
+    """For each negation, the terms that it governs."""
+    return [
+        terms(_CLAUSE_BREAK.split(text[found.end() :])[0], language)[:3] for found in _NEGATION.finditer(text)
+    ]
 
-    ours, theirs = denied(sentence), [scope for line in lines for scope in denied(line.text)]
-    if ours:
-        return all(any(set(scope) & set(other) or not scope for other in theirs) for scope in ours)
-    claimed = set(terms(sentence, language))
-    return not any(scope and claimed.issuperset(scope[:2]) for scope in theirs)
+
+def denies(lines: Sequence[Line], text: str) -> bool:
+    """Whether the lines deny something that the text speaks of without denying it."""
+    said = set(terms(text, lines[0].language))
+    scopes = [scope for line in lines for scope in _denied(line.text, line.language)]
+    return not _NEGATION.search(text) and any(scope and said.issuperset(scope[:2]) for scope in scopes)
+
+
+def _same_polarity(sentence: str, lines: Sequence[Line], language: str) -> bool:
+    theirs = [scope for line in lines for scope in _denied(line.text, language)]
+    shared = (
+        any(set(scope) & set(other) or not scope for other in theirs) for scope in _denied(sentence, language)
+    )
+    return all(shared) and not denies(lines, sentence)

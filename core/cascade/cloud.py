@@ -57,14 +57,15 @@ class Cloud:
         """Why this answer cannot be sent up, or nothing."""
         if not answer.found and answer.route != "cloud":
             return "The evidence is missing, so no cloud model could help."
+        if answer.pages_read:
+            return "Summaries are written on this computer."
         if self._settings.current.cloud == "never":
             return "The cloud is turned off."
         if not self._settings.current.cloud_url:
             return "No cloud provider is set up."
         sources = answer.citations or [passage.source for passage in answer.passages[:1]]
-        if self._library.locked or self._library.documents.locked() & {
-            ids.document_of(s.page_id) for s in sources
-        }:
+        drawn_on = {*answer.borrowed, *(ids.document_of(source.page_id) for source in sources)}
+        if self._library.locked or self._library.documents.locked() & drawn_on:
             return "It draws on a locked document, which never leaves this computer."
         return ""
 
@@ -187,6 +188,8 @@ class Cloud:
                 raise CitewellError(obstacle)
             if outbound.recipient != self._recipient():
                 raise CitewellError("The provider has changed since leave was given.")
+            if not self._library.documents.searchable().keys() >= set(outbound.answer.borrowed):
+                raise CitewellError("The question draws on a document that has been changed or removed.")
             if not documents:
                 raise CitewellError("No passage is left to send.")
             if (
@@ -198,7 +201,7 @@ class Cloud:
             entry = database.insert(
                 "outbound", sent=now(), recipient=outbound.recipient, body=body, outcome="Sent."
             )
-            for document in documents:
+            for document in documents | set(outbound.answer.borrowed):
                 database.insert("uses", document=document, request=entry)
         return entry
 

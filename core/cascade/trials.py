@@ -64,7 +64,7 @@ def calibrate(
     cases = []
     for done, (question, answers) in enumerate(trials if len(trials) >= LEAST_ANSWERS else ()):
         yield Progress("asking", done, len(trials))
-        *_, last = engine.asker.ask_locally(question, None, cancel)
+        *_, last = engine.cascade.ask_locally(question, None, cancel)
         assert isinstance(last, Answered)
         if last.answer.signals:
             reply = " ".join(sentence.text for sentence in last.answer.sentences)

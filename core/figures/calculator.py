@@ -1,13 +1,14 @@
 """Answers a question about figures from cited cells, and shows the working."""
 
 import ast
+import re
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 
 from core.answering.alignment import Cited, numbered
 from core.answering.hints import Hint, plain
 from core.figures.cells import SCALES, Cell, written
-from core.figures.formulas import Amount, Unanswerable, combine, evaluate, mean, of_cell, total
+from core.figures.formulas import Ambiguous, Amount, Unanswerable, combine, evaluate, mean, of_cell, total
 from core.figures.lookup import Ledger
 from core.figures.requests import Request, request_of
 from core.library.documents import Document
@@ -42,7 +43,7 @@ def figure_for(results: Results, searcher: Searcher) -> Figure | None:
         has_tables = any(line.is_row for hit in results.hits[:3] for line in hit.lines)
         return (
             Figure(missing=f"It cannot be worked out: {error}")
-            if request.must_compute and has_tables
+            if isinstance(error, Ambiguous) or (request.must_compute and has_tables)
             else None
         )
 
@@ -60,7 +61,10 @@ def _owner(document: Document, results: Results) -> set[str]:
     capitalised = {
         term for word in results.query.text.split() if word != word.lower() for term in terms(word)
     }
-    return {term for term in capitalised if names.get(term, 0) >= OWNER_WEIGHT}
+    owner = {term for term in capitalised if names.get(term, 0) >= OWNER_WEIGHT}
+    # "Acme (formerly Borel)" gives two names for one company.
+    aliases = re.findall(r"([A-Z]\S+) \(([^)]*)\)", results.query.text)
+    return owner.union(*(terms(name) for name, aside in aliases if owner & set(terms(aside))))
 
 
 def _measure(request: Request, year: int, ledger: Ledger) -> tuple[Amount, bool]:
@@ -84,7 +88,7 @@ def _present(request: Request, amounts: list[Amount], is_share: bool) -> Figure:
     first, years = cells[0], request.years
     scale = request.scale if first.unit in SCALES else ""
     if len(cells) == 1 and not request.formulas and scale in ("", first.unit):
-        return Figure(hint=Hint(first.text, (first.line,), _stated(first), {plain(first.text): 1.0}, None))
+        return Figure(hint=Hint(first.text, (first.line,), _stated(first), {plain(first.text): 1.0}, "cell"))
 
     def shown(amount: Amount, share: bool = is_share) -> str:
         if amount.power:
@@ -98,7 +102,8 @@ def _present(request: Request, amounts: list[Amount], is_share: bool) -> Figure:
         working = amount.working[1:-1] if amount.working.startswith("(") else amount.working
         return f"{label}: {shown(amount, share)}" + f" = {working}" * (working != shown(amount, share)) + "."
 
-    by_year = [equation(f"For {year}", amount) for year, amount in zip(years, amounts, strict=True)]
+    name = request.name or first.label
+    by_year = [equation(f"{name} in {year}", amount) for year, amount in zip(years, amounts, strict=True)]
     span = f"{years[0]} to {years[-1]}"
     brief = [Amount(a.value, shown(a), a.cells, a.power) for a in amounts] if request.formulas else amounts
     results = []

@@ -68,6 +68,10 @@ def cells_of(line: Line, page_text: str = "") -> list[Cell]:
     scale = (
         "" if _UNSCALED.search(label) else scale_of(f"{line.context}\n{line.heading}") or scale_of(page_text)
     )
+    if "per share" in f"{line.context} {page_text}".lower() and all(
+        re.search(r"^\D*\d\d?\.\d\d\b", text) for text in printed
+    ):
+        scale = ""
     symbol = re.search(r"[$€£]", f"{line.text} {line.context} {page_text * bool(scale)}")
     currency = symbol[0] if symbol and "shares" not in label.lower() else ""
     return [

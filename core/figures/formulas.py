@@ -24,6 +24,10 @@ class Unanswerable(Exception):
     """Its message says which input is missing or ambiguous."""
 
 
+class Ambiguous(Unanswerable):
+    """Tables disagree, so any one figure would be a guess."""
+
+
 @dataclass(frozen=True)
 class Amount:
     value: Decimal

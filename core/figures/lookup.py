@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from core.figures.cells import Cell, cells_of
-from core.figures.formulas import Unanswerable
+from core.figures.formulas import Ambiguous, Unanswerable
 from core.library import ids
 from core.library.documents import Document
 from core.search.glossary import holds, phrase
@@ -18,7 +18,7 @@ CLEAR_LEAD = 0.5
 _NEUTRAL = set(phrase("total net consolidated").split())
 _HARMLESS = _NEUTRAL | set(
     phrase(
-        "loss income earnings cash used provided expense plant equipment merchandise trade sold attributable "
+        "loss income earnings cash used provided expense property plant equipment intangibles merchandise trade sold attributable "
         "shareholders shareowners stockholders inc corporation company"
     ).split()
 )
@@ -53,7 +53,7 @@ class Ledger:
             glossary.synonyms(item)
             or glossary.synonyms(without_total)
             or glossary.synonyms(bare)
-            or [without_total]
+            or [without_total, bare]
         )
         for document in self._documents if all(names) else ():
             units = self._keywords.best(names, {document.id}, PAGES_READ)
@@ -89,9 +89,9 @@ class Ledger:
         if extra - _HARMLESS or is_movement or _PARTIAL.search(where):
             return None
         statement = 3 * bool(_STATEMENT.search(where))
-        return (
-            statement + ("total" in label.split()) + 1.2 * ("attribut" in extra) - 0.3 * len(extra - _NEUTRAL)
-        )
+        # Of two like rows, people mean the total, the net amount, and the shareholders' part.
+        meant = ("net" in extra or "total" in label.split()) + 0.8 * ("attribut" in extra)
+        return statement + meant + bool(cell.unit) - 0.3 * len(extra - _NEUTRAL) * ("attribut" not in extra)
 
 
 def _settle(merits: dict[Cell, float]) -> Cell:
@@ -103,5 +103,5 @@ def _settle(merits: dict[Cell, float]) -> Cell:
     best, *others = rivals.values()
     if others:
         shown = " and ".join(f"{cell.text} ({cell.line.source.place})" for cell in (best, others[0]))
-        raise Unanswerable(f"{best.label} for {best.year} is ambiguous: the tables give {shown}.")
+        raise Ambiguous(f"{best.label} for {best.year} is ambiguous: the tables give {shown}.")
     return replace(best, number=abs(best.number)) if _OUTFLOW.search(best.label) else best

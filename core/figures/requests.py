@@ -19,7 +19,7 @@ _MANNER = set(
     terms(
         "amount value figure level year years end ended fiscal fy annual full usd dollars thousands millions "
         "billions report reported company have has generate generated earn make made spend spent record "
-        "calculate compute give tell unadjusted percent percentage overall"
+        "calculate compute give tell unadjusted percent percentage overall based data profile period positive negative roughly approximately"
     )
 )
 _OPERATIONS: dict[Operation, str] = {
@@ -45,6 +45,7 @@ _MUST_COMPUTE = re.compile(r"\b(calculate|compute|defined as|round (?:\w+ ){0,2}
 @dataclass(frozen=True)
 class Request:
     measure: str  # Terms of what is measured.
+    name: str  # What to call a formula's result.
     formulas: tuple[str, ...]
     years: tuple[int, ...]
     operation: Operation
@@ -63,7 +64,7 @@ def request_of(query: Query, owner: set[str], own_year: int | None) -> Request |
     sentences = [query.text[start:end] for start, end in sentence_spans(query.text)]
     text = _SOURCE.sub(" ", re.sub(r"\(.*?\)", " ", query.focus))
     # What comes before the question word says where to look.
-    text = re.sub(r"^.*?[,:] (?=(?:what|how)\b)", "", text, flags=re.IGNORECASE)
+    text = re.sub(r"^.*[,:] (?=(?:what|how)\b)", "", text, flags=re.IGNORECASE)
     asked = sorted(set(years(text))) or list(query.years[-1:]) or ([own_year] if own_year else [])
     if not asked:
         return None
@@ -103,10 +104,21 @@ def request_of(query: Query, owner: set[str], own_year: int | None) -> Request |
         formulas = (f"({definition}) / revenue %" if is_numerator else definition,)
         if is_numerator and not re.search(r"[+*]| - ", definition):
             formulas = _known_formulas().get(measure, formulas)
+    words = [word for word in text.strip("?. ").split() if item(word)]
+    name = (
+        ""
+        if not formulas
+        else "Result"
+        if pair or len(words) > 4 or "[" in formulas[0]
+        else " ".join(words).strip(",?")
+    )
+    name = name[:1].upper() + name[1:]
     scale = re.search(r"\bin (?:USD |\$ ?)?(thousand|million|billion)s?\b", query.text, re.IGNORECASE)
     must_compute = bool(_MUST_COMPUTE.search(query.text) or (formulas and query.names))
     return (
-        Request(measure, formulas, tuple(asked), operation, scale[1].lower() if scale else "", must_compute)
+        Request(
+            measure, name, formulas, tuple(asked), operation, scale[1].lower() if scale else "", must_compute
+        )
         if measure
         else None
     )

@@ -13,8 +13,8 @@ from models.host import Hosted
 PAGES_PER_BATCH = 16
 
 
-def reader_process() -> Hosted:
-    return Hosted("The file reader", f"{__name__}:Worker")
+def reader_process(background: bool = True) -> Hosted:
+    return Hosted("The file reader", f"{__name__}:Worker", background=background)
 
 
 class Worker:

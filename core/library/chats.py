@@ -54,7 +54,7 @@ class Chats:
         """Add the answer to a chat, or write it over the message that it already is."""
         database = self._database
         sources = (*answer.citations, *(passage.source for passage in answer.passages))
-        documents = {ids.document_of(source.page_id) for source in sources}
+        documents = {*answer.borrowed, *(ids.document_of(source.page_id) for source in sources)}
         with database.transaction():
             if answer.message is None and database.value("SELECT 1 FROM chats WHERE id = ?", chat):
                 answer = replace(answer, message=database.insert("messages", chat=chat, answer=""))
@@ -81,6 +81,7 @@ class Chats:
             answer = replace(Answer.from_fields(json.loads(text)), message=message)
             kept = tuple(p for p in answer.passages if ids.document_of(p.source.page_id) not in documents)
             cites = any(ids.document_of(citation.page_id) in documents for citation in answer.citations)
+            cites = cites or bool(set(answer.borrowed) & set(documents))
             untraced = not all(sentence.supported for sentence in answer.sentences)
             self._database.run("DELETE FROM uses WHERE message = ?", message)
             self.save(_erased(answer) if cites or untraced else replace(answer, passages=kept, draft=""))

@@ -32,7 +32,7 @@ class VectorIndex:
         self._folder = folder / "chroma"
         self._vectors = vectors
         self._ownership = FileLock(folder / "chroma.lock", thread_local=False)
-        self._process = Hosted("The vector index", "core.library.chroma_worker:ChromaWorker")
+        self._process = Hosted("The vector index", "core.library.chroma_worker:ChromaWorker", background=True)
         self._applied: dict[str, int] = {}
         self._started = False
         self._lock = threading.RLock()

@@ -7,6 +7,7 @@ from core.library.chats import Chats
 from core.library.database import IN_LIST, Database, as_list
 from core.library.documents import Documents, Listed
 from core.library.index import VectorIndex
+from core.library.notes import Notes
 from core.library.sources import Sources
 from core.library.texts import Texts
 from core.library.vectors import Vectors
@@ -22,6 +23,7 @@ class Library:
         self.vectors = Vectors(self.database)
         self.index = VectorIndex(folder, self.vectors)
         self.chats = Chats(self.database)
+        self.notes = Notes(self.database)
         self.copies = folder / "files"
         self.copies.mkdir(exist_ok=True)
 

@@ -31,7 +31,7 @@ class View:
 class Viewer:
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._reader = reader_process()
+        self._reader = reader_process(background=False)
 
     def start(self) -> None:
         self._reader.start()

@@ -19,37 +19,31 @@ def holds(stems: str, wanted: str) -> bool:
 
 class Glossary:
     def __init__(self, own: Path | None = None) -> None:
-        self._meanings: dict[str, list[str]] = {}
+        self._synonyms: dict[str, list[str]] = {}
+        self._related: dict[str, list[str]] = {}
         self._learn(resources.files("core").joinpath("data/glossary.toml").read_text("utf-8"))
         if own and own.exists():
             from core.reading.decoding import decoded
 
             try:
                 self._learn(decoded(own.read_bytes()))
-            except (tomllib.TOMLDecodeError, TypeError) as error:
+            except (ValueError, TypeError) as error:
                 raise CitewellError(f'{own} must hold lines like "term" = ["meaning"] ({error}).') from None
 
     def concepts(self, text: str) -> list[tuple[str, ...]]:
         """For each thing that the text refers to, the phrases that a document might use for it."""
-        stems, found = phrase(text), []
-        for key, meanings in self._meanings.items():
-            if holds(stems, key):
-                parts = self._parts(meanings)
-                found += [tuple(self._meanings[part]) for part in parts]
-                rest = [meaning for meaning in meanings if meaning not in parts]
-                found += [(meaning,) for meaning in rest] if parts else [tuple(rest)]
-        return list(dict.fromkeys(found))
+        stems = phrase(text)
+        things = [key for key in self._synonyms if holds(stems, key)]
+        things += [part for key, parts in self._related.items() if holds(stems, key) for part in parts]
+        return list(dict.fromkeys(tuple(self.synonyms(thing) or [thing]) for thing in things))
 
     def synonyms(self, stems: str) -> list[str]:
-        """Other phrases for the same thing. A ratio's line items are not that."""
-        meanings = self._meanings.get(stems, [])
-        return [] if self._parts(meanings) else meanings
-
-    def _parts(self, meanings: list[str]) -> list[str]:
-        return [meaning for meaning in meanings if self._meanings.get(meaning, meanings) != meanings]
+        return self._synonyms.get(stems, [])
 
     def _learn(self, text: str) -> None:
-        for keys, meanings in tomllib.loads(text).items():
-            listed = [meanings] if isinstance(meanings, str) else meanings
-            for key in filter(None, map(phrase, keys.split("|"))):
-                self._meanings[key] = [*self._meanings.get(key, []), *filter(None, map(phrase, listed))]
+        entries = tomllib.loads(text)
+        for known, table in ((self._related, dict(entries.pop("related", {}))), (self._synonyms, entries)):
+            for keys, meanings in table.items():
+                listed = [meanings] if isinstance(meanings, str) else meanings
+                for key in filter(None, map(phrase, keys.split("|"))):
+                    known[key] = [*known.get(key, []), *filter(None, map(phrase, listed))]

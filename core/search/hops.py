@@ -14,7 +14,6 @@ from core.text.terms import terms
 STARTS = 3
 KEPT_ON_TOP = 2
 MOST_ADDED = 4
-CANDIDATES = 20
 NAMED_BY_QUESTION = 40.0
 NAMED_BY_START = 18.0
 NAMES_START = 6.0

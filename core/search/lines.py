@@ -1,6 +1,7 @@
 """Sentences and table rows: the pieces that evidence is picked in and citations point at."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from core.library.documents import Document
 from core.library.texts import StoredPassage
 from core.reading.pages import Page
 from core.records import Citation
-from core.text.sentences import sentence_spans, squeeze
+from core.text.languages import language_of
+from core.text.sentences import Span, sentence_spans, squeeze
 from core.text.terms import terms
 
 LIST_MARK = re.compile(
@@ -49,27 +51,30 @@ class Line:
 
 
 def lines_of(document: Document, page: Page, passage: StoredPassage) -> list[Line]:
-    found = []
+    return list(
+        _lines(document, page, passage.id, (passage.start, passage.end), passage.heading, passage.language)
+    )
+
+
+def page_lines(document: Document, page: Page, page_id: int) -> list[Line]:
+    """All of a page, with the headings that passages leave out."""
+    return list(_lines(document, page, page_id, (0, len(page.text)), "", language_of(page.text)))
+
+
+def _lines(
+    document: Document, page: Page, passage: int, span: Span, heading: str, language: str
+) -> Iterator[Line]:
     for block in page.blocks:
-        start, end = max(block.start, passage.start), min(block.end, passage.end)
+        start, end = max(block.start, span[0]), min(block.end, span[1])
         if start >= end or block.kind == "margin":
             continue
         label = ", ".join(filter(None, (page.label, block.label)))
         for first, last in sentence_spans(page.text, start, end) if block.kind == "text" else [(start, end)]:
-            quote, page_id = page.text[first:last], ids.page_of(passage.id)
-            source = Citation(document.name, page.number, quote, label, document.hash, page_id, first, last)
-            found.append(
-                Line(
-                    source,
-                    passage.heading,
-                    block.context,
-                    block.kind,
-                    passage.language,
-                    passage.id,
-                    block.start,
-                )
+            quote = page.text[first:last]
+            source = Citation(
+                document.name, page.number, quote, label, document.hash, ids.page_of(passage), first, last
             )
-    return found
+            yield Line(source, heading, block.context, block.kind, language, passage, block.start)
 
 
 def render(lines: list[Line]) -> str:

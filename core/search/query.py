@@ -16,6 +16,7 @@ LONGEST_QUESTION = 4000
 MOST_TERMS = 64
 BRIEF_CHARACTERS = 120
 ASIDE_WEIGHT = 0.4
+_PAGE = re.compile(r"\b(?:page ?\(?([1-9]\d{0,4})\b|(?:first|cover|front|title) page)", re.IGNORECASE)
 _FIGURE_WORDS = re.compile(
     r"\b(how (much|many)|amount|total|percent\w*|ratio|rate|margin|highest|lowest|largest|best|worst|table)\b|%",
     re.IGNORECASE,
@@ -34,6 +35,7 @@ class Query:
     names: tuple[str, ...]
     years: tuple[int, ...]
     wants_figures: bool
+    pages: tuple[int, ...]  # Named by their position.
 
 
 def checked(question: str) -> str:
@@ -75,6 +77,7 @@ def parse(question: str, languages: Iterable[str], glossary: Glossary, acronyms:
         tuple(dict.fromkeys(name_terms(text))),
         tuple(sorted(set(years(text)))),
         bool(concepts or _FIGURE_WORDS.search(focus)),
+        tuple(int(number or 1) for number in _PAGE.findall(text)),
     )
 
 

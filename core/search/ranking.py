@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from core.library import ids
 from core.library.documents import Document
 from core.library.texts import StoredPassage
 from core.search.keywords import Keywords
@@ -21,6 +22,7 @@ WEIGHTS = {
     "table": 0.6,
 }
 IDENTIFIER_BONUS = 2.0
+PAGE_BONUS = 2.0
 RARE_IDENTIFIER = 20  # Units; a code that is all over a library tells nothing about one page.
 SATURATION = 1.2
 LENGTH_EFFECT = 0.6
@@ -75,6 +77,7 @@ def score(hits: list[Hit], query: Query, keywords: Keywords, fit: dict[int, floa
     codes = [f" {code} " for code in query.identifiers if keywords.count(code) <= RARE_IDENTIFIER]
     for index, hit in enumerate(hits):
         hit.score = sum(WEIGHTS[name] * values[index] for name, values in signals.items())
+        hit.score += PAGE_BONUS * (ids.page_index(hit.unit) + 1 in query.pages and bool(hit.document.pages))
         hit.score += fit.get(hit.document.id, 0) + IDENTIFIER_BONUS * any(code in hit.body for code in codes)
 
 

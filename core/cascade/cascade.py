@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Collection, Generator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from core.answering import drafting
+from core.answering.absence import IRRELEVANT
 from core.answering.case import Case, Preparer
 from core.answering.drafting import Draft
-from core.answering.kinds import Kind
+from core.answering.kinds import Kind, is_about_all
 from core.answering.writers import QUOTE, Writers
 from core.cascade.calibration import Calibrations
 from core.cascade.cloud import Cloud
@@ -18,16 +19,23 @@ from core.events import Answered, ConsentNeeded, Event, Sources, Token
 from core.library.library import Library
 from core.priority import Priority
 from core.records import NOT_FOUND, Answer, Outbound, Sentence
-from core.search.query import checked
 from core.search.searcher import Searcher
 from core.settings import SettingsFile
 
 Events = Generator[Event, None, None]
 COMPUTED_CONFIDENCE = 0.9
+STRICT_MARGIN = 0.0
 BEYOND_LOCAL = "A comparison across documents is beyond the local model."
 
 
-class Asker:
+@dataclass(frozen=True)
+class Turn:
+    question: str
+    resolved: str = ""  # A follow-up, spelt out.
+    borrowed: tuple[int, ...] = ()  # The documents whose words that took.
+
+
+class Cascade:
     def __init__(
         self,
         library: Library,
@@ -50,7 +58,7 @@ class Asker:
 
     def ask(
         self,
-        question: str,
+        turn: Turn,
         scope: Collection[int] | None,
         cancel: CancelToken,
         chat: int | None = None,
@@ -62,7 +70,7 @@ class Asker:
         """
         started = time.monotonic()
         with self._priority.foreground():
-            case, blank = yield from self._prepare(question, scope, cancel)
+            case, blank = yield from self._prepare(turn, scope, cancel)
             tried = ""
             if self._skips_draft(case, blank):
                 hopeless = replace(blank, reason=BEYOND_LOCAL, total_seconds=time.monotonic() - started)
@@ -76,11 +84,15 @@ class Asker:
         else:
             yield from self._route(answer, chat, answer.doubtful or by_hand, cancel)
 
-    def ask_locally(self, question: str, scope: Collection[int] | None, cancel: CancelToken) -> Events:
-        """Never escalates, and saves nothing."""
+    def ask_locally(
+        self, question: str, scope: Collection[int] | None, cancel: CancelToken, strictly: bool = False
+    ) -> Events:
+        """Never escalates, and saves nothing. `strictly` suits a document that may well lack the answer."""
         started = time.monotonic()
         with self._priority.foreground():
-            case, blank = yield from self._prepare(question, scope, cancel)
+            case, blank = yield from self._prepare(Turn(question), scope, cancel)
+            if strictly and not case.absence and not _states_answer(case):
+                case = replace(case, absence="No passage states it.")
             answer = yield from self._local(case, blank, started, cancel)
         yield Answered(answer)
 
@@ -92,27 +104,31 @@ class Asker:
     def _draft(self, case: Case, cancel: CancelToken) -> Generator[Token, None, Draft]:
         if case.worked:
             return Draft(case.worked)
-        if model := self._writers.current():
+        if (model := self._writers.current()) and case.kind is not Kind.MENTION:
             return (yield from drafting.draft(case, model, self._preparer.background, cancel))
         return Draft(drafting.quoted(case))
 
     def _prepare(
-        self, question: str, scope: Collection[int] | None, cancel: CancelToken
+        self, turn: Turn, scope: Collection[int] | None, cancel: CancelToken
     ) -> Generator[Event, None, tuple[Case, Answer]]:
-        question, model = checked(question), self._writers.current()
-        results = self._searcher.search(question, scope, cancel)
+        model = self._writers.current()
+        results = self._searcher.search(turn.resolved or turn.question, scope, cancel)
         passages = tuple(results.passages())
         yield Sources(passages)
         case = self._preparer.prepare(results, scope, cancel)
-        name = model.load(cancel).name if model else QUOTE
         return case, Answer(
-            question,
+            turn.question,
             (),
             True,
             "local" if model else "quote",
-            name,
+            model.load(cancel).name if model else QUOTE,
             passages=passages,
             scope=tuple(scope or ()),
+            resolved=turn.resolved,
+            borrowed=turn.borrowed,
+            offer="table"
+            if is_about_all(turn.question) and len(scope or self._library.documents.searchable()) > 1
+            else "",
         )
 
     def _local(
@@ -177,3 +193,11 @@ class Asker:
         else:
             yield Answered(answer)
             yield ConsentNeeded(self._cloud.plan(answer, cancel))
+
+
+def _states_answer(case: Case) -> bool:
+    if case.is_from_cells or case.kind is Kind.MENTION:
+        return True
+    if case.hint and case.hint.source == "reader":
+        return case.hint.margin > STRICT_MARGIN and drafting.is_credible(case, case.hint)
+    return case.evidence.relevance > IRRELEVANT

@@ -1,0 +1,92 @@
+"""Moves a whole library as one file: a zip of the database and the stored copies. Chroma is rebuilt."""
+
+import re
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+from core.errors import CancelToken, CitewellError
+from core.library.database import FILE_NAME
+from core.library.library import Library
+
+_MEMBER = re.compile(rf"{re.escape(FILE_NAME)}|files/\d+\.\w+")
+ATTEMPTS = 3
+
+
+def back_up(library: Library, target: Path, cancel: CancelToken) -> None:
+    """Safe while the library is in use: it holds the library as it was at one moment."""
+    if target.exists() and not _is_backup(target):
+        raise CitewellError(f"{target} exists and is not a Citewell backup; choose another name.")
+    with tempfile.TemporaryDirectory(prefix=".citewell-", dir=target.parent) as scratch:
+        draft = Path(scratch, "backup")
+        for attempt in range(ATTEMPTS):
+            # A copy that is missing was dropped after the snapshot, or was lost long ago.
+            if _write(library, draft, cancel) or attempt == ATTEMPTS - 1:
+                break
+        draft.chmod(0o600)
+        draft.replace(target)
+
+
+def restore(source: Path, folder: Path, cancel: CancelToken) -> None:
+    """Only into a new or empty library, so that restoring can never lose anything."""
+    source.stat()
+    if not _is_backup(source):
+        raise CitewellError(f"{source} is not a Citewell backup, or is cut short.")
+    if (folder / FILE_NAME).exists():
+        with closing(Library(folder)) as present:
+            if present.documents.listed() or present.chats.listed() or present.outdated():
+                raise CitewellError(
+                    f"The library {folder.name} is not empty; restore under another name with --library."
+                )
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".restoring-", dir=folder.parent.parent) as scratch:
+        draft = Path(scratch)
+        try:
+            with zipfile.ZipFile(source) as archive:
+                members = [member for member in archive.infolist() if _MEMBER.fullmatch(member.filename)]
+                if sum(member.file_size for member in members) > shutil.disk_usage(draft).free:
+                    raise CitewellError(f"{source} needs more space than the disk has free.")
+                for member in members:
+                    cancel.check()
+                    archive.extract(member, draft)
+        except (zipfile.BadZipFile, EOFError, NotImplementedError):
+            raise CitewellError(f"{source} is damaged; restore another backup.") from None
+        with closing(Library(draft)) as restored, closing(Library(folder)) as library:
+            # Watching would take this machine's lack of the other's files for deletions.
+            restored.database.run("DELETE FROM folders")
+            for copy in restored.copies.iterdir():
+                copy.replace(library.copies / copy.name)
+            # Through SQLite, so that a window with this library open sees it whole.
+            restored.database.connection.backup(library.database.connection)
+
+
+def _write(library: Library, draft: Path, cancel: CancelToken) -> bool:
+    snapshot = draft.with_name(FILE_NAME)
+    snapshot.unlink(missing_ok=True)
+    library.database.run("VACUUM INTO ?", str(snapshot))
+    with closing(sqlite3.connect(snapshot)) as frozen:
+        names = [
+            f"{id_}{suffix}"
+            for id_, suffix in frozen.execute("SELECT id, suffix FROM documents WHERE state != 'reading'")
+        ]
+        frozen.execute("PRAGMA journal_mode=WAL")
+    whole = True
+    with zipfile.ZipFile(draft, "w") as archive:
+        archive.write(snapshot, FILE_NAME)
+        for name in names:
+            cancel.check()
+            try:
+                archive.write(library.copies / name, f"files/{name}")
+            except FileNotFoundError:
+                whole = False
+    return whole
+
+
+def _is_backup(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return FILE_NAME in archive.namelist()
