@@ -19,7 +19,8 @@ class Banner(QFrame):
         self.button = widgets.button("", lambda: self.action and self.action(), "quiet")
         self.bar = widgets.progress_bar("Download")
         body = widgets.column(self.text, self.bar, gap=5)
-        layout = widgets.row(body, self.button, widgets.tool("close", "Dismiss", dismiss), grows=body)
+        self.dismisser = widgets.tool("close", "Dismiss", dismiss)
+        layout = widgets.row(body, self.button, self.dismisser, grows=body)
         layout.setContentsMargins(14, 6, 8, 6)
         self.setLayout(layout)
 
@@ -52,6 +53,7 @@ class Banners(QWidget):
         name, banner.action = action or ("", None)
         banner.button.setText(name)
         banner.button.setVisible(bool(action))
+        banner.dismisser.setVisible(share is None)
         widgets.show_share(banner.bar, share)
 
     def dismiss(self, key: str) -> None:

@@ -42,6 +42,7 @@ def build_menus(window: "Window") -> None:
         None,
         ("&Ask", lambda: window.go_to(window.chat), "Ctrl+1"),
         ("&Search", lambda: window.go_to(window.search), "Ctrl+2"),
+        ("Ta&ble", lambda: window.go_to(window.survey), "Ctrl+3"),
         ("&Documents", lambda: window.go_to(window.documents, window.documents.view), "Ctrl+4"),
         ("&Chats", lambda: window.go_to(window.history, window.history.titles), "Ctrl+5"),
     ]
@@ -56,7 +57,7 @@ def build_menus(window: "Window") -> None:
         None,
         ("&Close the viewer", viewer.put_away, "Ctrl+W"),
     ]
-    pages = {"Models": "Ctrl+,", "Cloud": "", "Folders and sites": "", "Outbound log": ""}
+    pages = {"Models": "Ctrl+,", "Cloud": "", "Folders and sites": "", "Library care": "", "Outbound log": ""}
     _filled(bar.addMenu("&Go"), going)
     _filled(bar.addMenu("&View"), viewing)
     _filled(

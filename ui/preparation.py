@@ -29,24 +29,37 @@ class Preparation(QObject):
         self._banners = banners
         self._chosen: str | None = None
         self._plan = ""
+        self._notices: list[str] = []
         self._terms: dict[str, str] = {}
         self._fetching: Job | None = None
         self._warming: Job | None = None
         workspace.state_changed.connect(self._follow_choice)
 
+    @property
+    def settled(self) -> bool:
+        """The model is loaded, and no better one is on its way."""
+        return self.ready and not self._fetching
+
     def restart(self) -> None:
+        def end() -> None:
+            if self._fetching is job:
+                self._fetching = None
+                self._banners.dismiss(DOWNLOAD)
+                self.warm()
+
         if self._fetching:
             self._fetching.stop()
+        self._banners.dismiss(DOWNLOAD)
         self._banners.dismiss(OUTCOME)
+        self._notices = []
         self.warm()  # What is installed answers while the rest downloads.
-        self._fetching = self._workspace.start(
+        self._fetching = job = self._workspace.start(
             self,
             self._download,
             "download",
             event=self._see,
-            done=lambda _: self.warm(),
             failed=self._fail,
-            ended=lambda: self._banners.dismiss(DOWNLOAD),
+            ended=end,
         )
 
     def warm(self) -> None:
@@ -99,7 +112,8 @@ class Preparation(QObject):
                 text, key=DOWNLOAD, action=("Not now", self._postpone), share=wording.share(event)
             )
         elif isinstance(event, Notice):
-            self._banners.post(event.text, key=OUTCOME, action=("Try again", self.restart))
+            self._notices.append(event.text)
+            self._banners.post("\n".join(self._notices), key=OUTCOME, action=("Try again", self.restart))
 
     def _postpone(self) -> None:
         if self._fetching:

@@ -8,8 +8,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.errors import CancelToken
 from core.events import Downloading, Event, Notice, Problem, Progress
+from ui import wording
 from ui.jobs import Job
-from ui.workspace import Workspace
+from ui.workspace import Work, Workspace
 
 if TYPE_CHECKING:
     from core.engine import Engine
@@ -45,6 +46,7 @@ def outlook(engine: "Engine") -> Outlook:
 class Upkeep(QObject):
     changed = Signal()
     problem_met = Signal(object)
+    cards_read = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -56,6 +58,9 @@ class Upkeep(QObject):
         self._job: Job | None = None
         self._settled: Outlook | None = None
         self._woken = False
+        self._is_idle_work = False
+        self._idle_work_allowed = False
+        self._cards_are_stale = True
         self._retry_at = 0.0
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._scan)
@@ -66,15 +71,22 @@ class Upkeep(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._job is not None
+        """With indexing; idle work gives way."""
+        return bool(self._job) and not self._is_idle_work
 
     def wake(self) -> None:
         self._woken = True
-        if not self._job and not self.paused:
+        if self._job and self._is_idle_work:
+            self._job.stop()
+        elif not self._job and not self.paused:
             self._woken, self.trouble = False, ""
-            self._job = self._workspace.start(
-                self, self._index, "index", event=self._see, failed=self._fail, ended=self._finish
-            )
+            self._start(self._index, is_idle_work=False)
+
+    def allow_idle_work(self, allowed: bool) -> None:
+        """Cards wait for the language model. Indexing gets another try too, with what was downloaded."""
+        if allowed != self._idle_work_allowed:
+            self._idle_work_allowed = allowed
+            self.wake()
 
     def retry(self) -> None:
         self._workspace.change(lambda engine: engine.encoders.allow_retry())
@@ -82,6 +94,12 @@ class Upkeep(QObject):
     def set_paused(self, paused: bool) -> None:
         self.paused = paused
         self._start_over()
+
+    def _start(self, work: Work, is_idle_work: bool) -> None:
+        self._is_idle_work = is_idle_work
+        self._job = self._workspace.start(
+            self, work, "index", event=self._see, failed=self._fail, ended=self._finish
+        )
 
     def _start_over(self) -> None:
         if self._job:
@@ -94,6 +112,9 @@ class Upkeep(QObject):
 
         def scan(engine: "Engine", cancel: CancelToken) -> Outlook:
             engine.watcher.scan(cancel)
+            if self._cards_are_stale:
+                self._cards_are_stale = False
+                self.cards_read.emit({id_: wording.card(card) for id_, card in engine.cards.all().items()})
             return outlook(engine)
 
         def rest() -> None:
@@ -105,7 +126,7 @@ class Upkeep(QObject):
         if now.saves_power != self.saves_power:
             self.saves_power = now.saves_power
             self._start_over()
-        elif not self._job and (now != self._settled or (now.has_work and time.monotonic() > self._retry_at)):
+        elif not self.busy and (now != self._settled or (now.has_work and time.monotonic() > self._retry_at)):
             self.wake()
 
     def _index(self, engine: "Engine", cancel: CancelToken) -> Iterator[Event]:
@@ -117,6 +138,7 @@ class Upkeep(QObject):
     def _see(self, event: Event) -> None:
         if isinstance(event, Progress | Downloading):
             self.progress = event
+            self._cards_are_stale |= self._is_idle_work
         elif isinstance(event, Notice):
             self.trouble = event.text
         elif isinstance(event, Problem):
@@ -129,7 +151,15 @@ class Upkeep(QObject):
 
     def _finish(self) -> None:
         self._job = self.progress = None
+        self._cards_are_stale |= self._is_idle_work
         self._workspace.refresh()
+        is_free = not (self._is_idle_work or self.paused or self.saves_power or self.trouble)
         if self._woken:
             self.wake()
+        elif is_free and self._idle_work_allowed:
+            self._start(_describe, is_idle_work=True)
         self.changed.emit()
+
+
+def _describe(engine: "Engine", cancel: CancelToken) -> Iterator[Event]:
+    yield from engine.cards.run(cancel)

@@ -20,6 +20,7 @@ from ui.libraries import LibraryMenu
 from ui.menus import build_menus
 from ui.preparation import Preparation
 from ui.search import SearchPanel
+from ui.survey import SurveyPanel
 from ui.upkeep import Upkeep
 from ui.viewer.pane import ViewerPane
 from ui.workspace import Workspace
@@ -53,6 +54,7 @@ class Window(QMainWindow):
         self.chat = ChatPanel(workspace, self.documents.listing, self.adder)
         self.history = History(workspace, self.chat)
         self.search = SearchPanel(workspace, self.documents.listing)
+        self.survey = SurveyPanel(workspace, self.documents.listing)
         self.viewer = ViewerPane(workspace)
         self._lay_out()
         self._connect()
@@ -83,7 +85,7 @@ class Window(QMainWindow):
             self.adder.add(locations_in(data))
 
     def stop(self) -> None:
-        self.chat.stop()
+        (self.survey if self.survey.isVisible() else self.chat).stop()
 
     def open_settings(self, page: str) -> None:
         from ui.settings.dialog import SettingsDialog
@@ -126,7 +128,7 @@ class Window(QMainWindow):
         self.lists, self.modes = QTabWidget(), QTabWidget()
         for tabs, name, panels in (
             (self.lists, "Lists", {"Documents": self.documents, "Chats": self.history}),
-            (self.modes, "Ways to ask", {"Ask": self.chat, "Search": self.search}),
+            (self.modes, "Ways to ask", {"Ask": self.chat, "Search": self.search, "Table": self.survey}),
         ):
             tabs.tabBar().setAccessibleName(name)
             for title, panel in panels.items():
@@ -166,6 +168,10 @@ class Window(QMainWindow):
         self.workspace.failed.connect(lambda problem: self.banners.post(problem, "bad"))
         self.workspace.state_changed.connect(self._show_status)
         self.preparation.changed.connect(self._show_status)
+        self.preparation.changed.connect(lambda: self.upkeep.allow_idle_work(self.preparation.settled))
+        self.upkeep.cards_read.connect(self.documents.show_cards)
+        self.chat.table_wanted.connect(self._tabulate)
+        self.survey.questions.locations_pasted.connect(self.adder.add)
         self.libraries.chosen.connect(self.library_wanted)
         self.adder.problem_met.connect(self._report)
         self.upkeep.problem_met.connect(self._report)
@@ -225,6 +231,11 @@ class Window(QMainWindow):
         self.go_to(self.chat)
         self.chat.summarise(entry)
 
+    def _tabulate(self, question: str) -> None:
+        self.go_to(self.survey)
+        self.survey.questions.setPlainText(question)
+        self.survey.fill()
+
     def _ask_about(self, words: str, document: int) -> None:
         listing = self.documents.listing
         listing.tick(listing.ticked(), False)
@@ -237,6 +248,7 @@ class Window(QMainWindow):
     def _forget_erased(self) -> None:
         self.chat.open_chat(self.chat.conversation.id)
         self.search.clear()
+        self.survey.clear()
         self.banners.dismiss("problem")
 
 

@@ -2,9 +2,13 @@
 
 import time
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from core.events import Downloading, Progress
 from core.records import Answer
+
+if TYPE_CHECKING:
+    from core.whole.cards import Card
 
 STAGES = {
     "waiting": "Waiting for another Citewell to finish indexing",
@@ -14,7 +18,9 @@ STAGES = {
     "meshing": "Making passages searchable by meaning",
     "embedding": "Indexing passages",
     "filing": "Filing the index",
-    "asking": "Asking each document",
+    "summarising": "Summarising",
+    "describing": "Describing documents",
+    "asking": "Asking",
 }
 CONFIDENCE = (
     (0.9, "Very likely right"),
@@ -63,10 +69,17 @@ def share(event: Progress | Downloading) -> float:
 
 def confidence(answer: Answer) -> str:
     """Nothing where no estimate was made: it is always about a local answer."""
-    if answer.route == "cloud" or not answer.found or not answer.confidence:
+    if answer.route == "cloud" or not answer.found or answer.pages_read or not answer.confidence:
         return ""
     words = next(words for least, words in CONFIDENCE if answer.confidence >= least)
     return "Not certain" if answer.doubtful and answer.confidence >= 0.75 else words
+
+
+def card(card: "Card") -> str:
+    """Its first line is the title, if it has one."""
+    facts = " · ".join(field.text for field in (*card.kind, *card.parties, *card.dates))
+    lines = (*(field.text for field in card.title), facts, *(field.text for field in card.abstract))
+    return "\n".join(shortened(line, 240) for line in lines if line)
 
 
 def origin(answer: Answer) -> str:
@@ -77,6 +90,7 @@ def origin(answer: Answer) -> str:
         "cloud": f"Written in the cloud by {answer.model}",
         "quote": "Quoted from the documents",
     }[answer.route]
+    writer += f" · {count(answer.pages_read, 'page')} read" * bool(answer.pages_read)
     return writer + f" · {answer.total_seconds:.1f} s" * (answer.total_seconds >= 0.05)
 
 

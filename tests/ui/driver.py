@@ -23,8 +23,9 @@ class Driver:
     def __init__(self, qtbot, engine, folder):
         self.qtbot, self.engine, self.folder = qtbot, engine, folder
         self.window = Window(engine.home, "default", lambda: engine)
+        self.window.resize(1280, 720)
         self.window.show()
-        self.until(lambda: self.window.workspace.state.revision >= 0)
+        self.until(lambda: self.window.preparation.settled)
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=15_000)

@@ -87,6 +87,23 @@ def test_a_tick_on_an_unread_document_does_not_ask_the_others(user):
     )
 
 
+def test_a_refused_question_is_given_back_and_unread_documents_are_owned_up_to(user, monkeypatch):
+    monkeypatch.setattr("ui.chat.panel.SHORT_WAIT_SECONDS", 0)
+    composer = user.window.chat.composer
+    composer.setPlainText(essay := "Why? " * 5000 + "Why?")
+    assert user.ask("").problem.text().startswith("The question is longer than")
+    assert composer.toPlainText() == essay
+
+    composer.clear()
+    user.add(user.write("bridge.txt", BRIDGE))
+    user.window.upkeep.set_paused(True)
+    user.drop(HANDBOOK)
+    user.until(lambda: HANDBOOK.name in user.statuses())
+    card = user.ask("When did the harbour bridge open?")
+    assert "1932" in shown_text(card.body)
+    assert card.caveat.text() == "1 document had not been read when you asked."
+
+
 def test_doubt_and_unsupported_sentences_show(user):
     sentences = (Sentence("It opened in 1932."), Sentence("It is made of gold.", supported=False))
     card = AnswerCard(user.window.workspace)

@@ -118,6 +118,7 @@ def test_work_that_cannot_progress_is_not_tried_over_and_over(user, monkeypatch)
         runs.append(quick)
         raise OSError(28, "No space left on device")
 
+    user.window.upkeep.allow_idle_work(True)
     user.until(lambda: not user.window.upkeep.busy)
     monkeypatch.setattr(user.engine.indexer, "run", full_disk)
     monkeypatch.setattr(user.engine.watcher, "scan", lambda cancel: scans.release())

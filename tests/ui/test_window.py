@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from core.errors import CitewellError
 from core.events import Downloading, Notice, Progress
 from models import catalogue
+from tests.ui.driver import BRIDGE
 from ui import theme, wording
 from ui.instance import Instance
 from ui.window import Window
@@ -64,6 +65,50 @@ def test_a_file_that_is_no_model_leaves_the_present_one(user):
     page.use_file(str(user.write("broken.gguf", "not a model")))
     user.until(lambda: page.outcome.property("role") == "bad")
     assert user.engine.settings.current.model == "quote"
+
+
+def test_a_damaged_index_is_found_and_repaired(user):
+    user.add(user.write("bridge.txt", BRIDGE))
+    user.engine.library.database.run("DELETE FROM keywords")
+    user.window.open_settings("Library care")
+    page = user.window.settings.care
+    for button, outcome in (
+        ("Check", "Keyword index: It is damaged; click Repair."),
+        ("Repair", "The indexes are rebuilt"),
+        ("Check", "The library is sound."),
+        ("Calibrate", "Calibrating needs 20 answered questions"),
+    ):
+        user.click(button)
+        user.until(lambda: not page.job)
+        assert page.outcome.text().startswith(outcome)
+
+
+def test_the_program_switches_library_and_exits_cleanly(engine):
+    script = """
+import sys
+from PySide6.QtCore import QTimer
+from app.main import main
+from ui.application import Application
+
+def run(application, real=Application.run):
+    def step():
+        window = application.window
+        if window.isVisible() and window.workspace.state.revision >= 0:
+            print(window.library)
+            window.libraries.choose("Contracts") if window.library == "default" else window.close()
+    timer = QTimer(application, interval=50)
+    timer.timeout.connect(step)
+    timer.start()
+    return real(application)
+
+Application.run = run
+sys.exit(main())
+"""
+    for opened in (["default", "Contracts"], ["Contracts"]):
+        assert (
+            subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60).split() == opened
+        )
+    assert not (engine.home.folder / "citewell.log").exists()
 
 
 def test_a_library_that_cannot_be_opened_says_why(qtbot, engine):

@@ -18,6 +18,7 @@ SOURCES_SHOWN = 4
 
 class AnswerCard(QFrame):
     cloud_wanted = Signal()
+    failed = Signal()  # With no answer to fall back on.
     table_wanted = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -36,6 +37,7 @@ class AnswerCard(QFrame):
         self.draft = widgets.label(role="unchecked")
         self.body = CitedText(workspace, "reading")
         self.verdict = widgets.label()
+        self.caveat = widgets.label(role="doubt")
         self.heading = widgets.label(role="rule")
         self.sources = CitedText(workspace)
         self.facts = widgets.label(role="muted")
@@ -47,7 +49,7 @@ class AnswerCard(QFrame):
         self.table = widgets.button("Ask every document", self._offer_table, "primary")
         self._actions = widgets.frame(widgets.row(self.copy, self.more, None, self.cloud, self.table, gap=4))
         texts = (self.status, self.bar, self.resolved, self.draft, self.body, self.verdict, self.problem)
-        parts = (*texts, self.heading, self.sources, self.facts, self._actions)
+        parts = (*texts, self.caveat, self.heading, self.sources, self.facts, self._actions)
         self.setLayout(widgets.column(*parts, margin=13))
         self.tab_stops = (self.body, self.sources, self.copy, self.more, self.cloud, self.table)
         for part in parts:
@@ -64,7 +66,10 @@ class AnswerCard(QFrame):
             widgets.say(self.status, "Reading these passages…")
             widgets.say(self.heading, "Passages" * bool(event.passages))
             self.sources.show_passages(event.passages[:PASSAGES_SHOWN])
-        elif isinstance(event, events.Token):
+        elif isinstance(event, events.Outlined):
+            self.show_answer(event.answer)
+            self.begin("This outline quotes the document; the model's summary follows…")
+        elif isinstance(event, events.Token) and not (self.answer and self.answer.pages_read):
             self._streamed += event.text
             if not self._batch.isActive():
                 self._batch.start()
@@ -75,8 +80,10 @@ class AnswerCard(QFrame):
         elif isinstance(event, events.Progress | events.Downloading):
             widgets.say(self.status, self._pace.describe(event))
             widgets.show_share(self.bar, wording.share(event))
+        elif isinstance(event, str):
+            widgets.say(self.status, event)
         elif isinstance(event, events.Notice):
-            widgets.say(self.status, event.text)
+            widgets.say(self.caveat, event.text)
         elif isinstance(event, events.Answered):
             self.show_answer(event.answer)
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, event.answer.text))
@@ -105,7 +112,9 @@ class AnswerCard(QFrame):
         self.more.setText(f"All {len(answer.citations)} sources")
         self.more.setVisible(len(answer.citations) > SOURCES_SHOWN)
         self.cloud.setText("Ask the cloud…")
-        widgets.styled(self.cloud, "quiet").setVisible(answer.found and answer.route != "cloud")
+        widgets.styled(self.cloud, "quiet").setVisible(
+            answer.found and answer.route != "cloud" and not answer.pages_read
+        )
         self.table.setVisible(answer.offer == "table")
         self._actions.show()
 
@@ -121,6 +130,8 @@ class AnswerCard(QFrame):
 
     def fail(self, problem: str) -> None:
         widgets.say(self.problem, problem)
+        if not self.answer:
+            self.failed.emit()
 
     def _show_verdict(self, answer: Answer) -> None:
         words = wording.confidence(answer)

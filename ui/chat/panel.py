@@ -1,5 +1,6 @@
 """A conversation: its questions and answers so far, and the one under way."""
 
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -31,11 +32,13 @@ if TYPE_CHECKING:
 
 Answering = Callable[["Engine", CancelToken, int], Iterator[object]]  # Takes the chat's id too.
 PAGE_OF_ANSWERS = 12
-PATIENCE_SECONDS = 20  # How long a question waits for documents that are still being read.
+# How long a question waits for documents still being read, with and without others to go on.
+SHORT_WAIT_SECONDS, LONG_WAIT_SECONDS = 3, 120
+LONGEST_SHOWN = 2000
 
 
 @dataclass
-class Conversation:
+class OpenChat:
     """A worker fills in the id, when the first question makes it a saved chat."""
 
     id: int | None = None
@@ -47,7 +50,7 @@ class ChatPanel(QWidget):
 
     def __init__(self, workspace: Workspace, listing: Listing, adder: Adder) -> None:
         super().__init__()
-        self.conversation = Conversation()
+        self.conversation = OpenChat()
         self.cards: list[AnswerCard] = []
         self.job: Job | None = None
         self._workspace = workspace
@@ -89,11 +92,11 @@ class ChatPanel(QWidget):
 
     def ask(self, question: str) -> None:
         def answer(engine: "Engine", cancel: CancelToken, chat: int) -> Iterator[object]:
-            yield from _await_reading(engine, sources, cancel)
+            yield from _await_reading(engine, set(sources), cancel)
             yield from engine.asker.ask(question, documents_of(engine, sources), cancel, chat)
 
         sources = self.scope.sources
-        self._begin(question, answer)
+        self._begin(question, answer).failed.connect(lambda: self._give_back(question))
 
     def summarise(self, entry: "Listed") -> None:
         def summary(engine: "Engine", cancel: CancelToken, chat: int) -> Iterator[object]:
@@ -120,7 +123,7 @@ class ChatPanel(QWidget):
                 self._show_earlier()
 
         self.stop()
-        self.conversation = conversation = Conversation(chat)
+        self.conversation = conversation = OpenChat(chat)
         self.cards, self._unshown, self._follows = [], [], True
         widgets.clear(self._turns)
         self._earlier.hide()
@@ -142,6 +145,10 @@ class ChatPanel(QWidget):
                 "Ask a question or open a chat first; then its answers can be exported."
             )
 
+    def _give_back(self, question: str) -> None:
+        if not self.composer.toPlainText():
+            self.composer.insertPlainText(question)
+
     def _press(self) -> None:
         self.stop() if self.job else self._submit()
 
@@ -150,7 +157,7 @@ class ChatPanel(QWidget):
             self.composer.clear()
             self.ask(question)
 
-    def _begin(self, question: str, answering: Answering) -> None:
+    def _begin(self, question: str, answering: Answering) -> AnswerCard:
         def work(engine: "Engine", cancel: CancelToken) -> Iterator[object]:
             chats = engine.library.chats
             conversation.id = chat = conversation.id or chats.create(wording.shortened(question, 80))
@@ -163,7 +170,8 @@ class ChatPanel(QWidget):
 
         conversation, self._follows = self.conversation, True
         self._pages.setCurrentWidget(self._scroll)
-        self._run(self._add_turn(question), work, "Searching…")
+        self._run(card := self._add_turn(question), work, "Searching…")
+        return card
 
     def _run(self, card: AnswerCard, work: Work, status: str) -> None:
         def end() -> None:
@@ -186,7 +194,7 @@ class ChatPanel(QWidget):
         def send(outbound: Outbound) -> None:
             self._run(card, lambda engine, cancel: engine.asker.escalate(outbound, cancel), "Sending…")
 
-        card, asked = AnswerCard(self._workspace), widgets.label(question, "question")
+        card, asked = AnswerCard(self._workspace), widgets.label(question[:LONGEST_SHOWN], "question")
         asked.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         card.cloud_wanted.connect(lambda: seek_leave(card, self._workspace, send))
         card.table_wanted.connect(self.table_wanted)
@@ -212,13 +220,15 @@ class ChatPanel(QWidget):
             self._scroll.verticalScrollBar().setValue(min(end, turn.y() - 10))
 
 
-def _await_reading(engine: "Engine", sources: list[int], cancel: CancelToken) -> Iterator[Notice]:
-    """A question typed right after a drop is about what was dropped."""
-    library = engine.library
-    for turn in range(PATIENCE_SECONDS * 10):
-        waiting = [job for job in library.sources.jobs() if not sources or job.source in sources]
-        if not waiting or (len(waiting) > 3 and library.documents.searchable()):
+def _await_reading(engine: "Engine", sources: set[int], cancel: CancelToken) -> Iterator[str | Notice]:
+    """A question typed right after a drop is about what was dropped. Yields a status, then any caveat."""
+    library, started, said = engine.library, time.monotonic(), False
+    while waiting := [job for job in library.sources.jobs(-1) if not sources or job.source in sources]:
+        has_others = len(waiting) < len(sources) if sources else bool(library.documents.searchable())
+        if time.monotonic() - started > (SHORT_WAIT_SECONDS if has_others else LONG_WAIT_SECONDS):
+            yield Notice(f"{wording.count(len(waiting), 'document')} had not been read when you asked.")
             return
-        if not turn:
-            yield Notice(f"Waiting for {waiting[0].name} to be read…")
+        if not said:
+            said = True
+            yield f"Waiting for {waiting[0].name} to be read…"
         cancel.sleep(0.1)

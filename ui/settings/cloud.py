@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QFormLayout, QLineEdit, QRadioButton, QSlider, QSpinBox
 
-from core.errors import CancelToken
 from ui import widgets, wording
 from ui.settings.page import Page
 from ui.workspace import Workspace
@@ -67,7 +66,7 @@ class CloudPage(Page):
         form.addRow("", self.used)
         self.test_button = widgets.button("Save and test", self.test, "primary")
         buttons = widgets.row(self.test_button, widgets.button("Forget the key", self._forget_key), None)
-        self.setLayout(widgets.column(form, buttons, self.outcome, None, margin=16))
+        self.setLayout(widgets.column(form, buttons, self.report, None, margin=16))
 
     def load(self) -> None:
         settings = self.workspace.state.settings
@@ -102,8 +101,7 @@ class CloudPage(Page):
     def test(self) -> None:
         def connect(_: None) -> None:
             self._saved = self._provider()
-            self.inform("Connecting…")
-            self.workspace.start(self, _list_models, "cloud", done=self._offer, failed=self.fail)
+            self.run(lambda engine, cancel: engine.cloud.list_models(cancel), "Connecting…", self._offer)
 
         self.save(done=connect, failed=self.fail)
 
@@ -138,7 +136,3 @@ class CloudPage(Page):
 
     def _show_use(self, tokens: int) -> None:
         self.used.setText(f"{wording.count(tokens, 'token')} used this month")
-
-
-def _list_models(engine: "Engine", cancel: CancelToken) -> list[str]:
-    return engine.cloud.list_models(cancel)

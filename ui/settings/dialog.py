@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
 from ui import widgets
+from ui.settings.care import CarePage
 from ui.settings.cloud import CloudPage
 from ui.settings.followed import FollowedPage
 from ui.settings.models import ModelsPage
@@ -16,10 +17,12 @@ class SettingsDialog(QDialog):
         self.setWindowTitle("Settings")
         self.models, self.cloud = ModelsPage(workspace), CloudPage(workspace)
         self.followed, self.outbound = FollowedPage(workspace), OutboundPage(workspace)
+        self.care = CarePage(workspace)
         self._pages = {
             "Models": self.models,
             "Cloud": self.cloud,
             "Folders and sites": self.followed,
+            "Library care": self.care,
             "Outbound log": self.outbound,
         }
         self.tabs = QTabWidget()

@@ -28,7 +28,7 @@ class FollowedPage(Page):
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.stop = widgets.button("Stop following", self._stop)
+        self.stop = widgets.button("Stop following", self._stop_following)
         self.table.itemSelectionChanged.connect(
             lambda: self.stop.setEnabled(bool(self.table.selectedItems()))
         )
@@ -40,9 +40,8 @@ class FollowedPage(Page):
             self.stop,
         )
         self.setLayout(
-            widgets.column(widgets.label(ABOUT, "muted"), self.table, self.outcome, buttons, margin=16)
+            widgets.column(widgets.label(ABOUT, "muted"), self.table, self.report, buttons, margin=16)
         )
-        self.outcome.hide()
         self._rows: list[list[str]] | None = None
         workspace.state_changed.connect(self._fill)
         self._fill()
@@ -70,7 +69,7 @@ class FollowedPage(Page):
             self.table.addTopLevelItems(list(map(QTreeWidgetItem, rows)))
             self.stop.setEnabled(False)
 
-    def _stop(self) -> None:
+    def _stop_following(self) -> None:
         def stop(engine: "Engine") -> None:
             engine.watcher.unwatch(source) if isinstance(source, Path) else engine.indexer.crawler.forget(
                 source

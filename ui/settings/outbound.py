@@ -22,7 +22,7 @@ class OutboundPage(Page):
         self.requests = widgets.table("Requests", "Sent", "To", "Tokens", "Outcome")
         self.requests.currentItemChanged.connect(self._show_body)
         self.body = request_view("The request as it was sent")
-        self.setLayout(widgets.column(self.outcome, self.requests, self.body, margin=16))
+        self.setLayout(widgets.column(self.report, self.requests, self.body, margin=16))
 
     def showEvent(self, _: object) -> None:
         self.workspace.start(self, lambda engine, _: engine.cloud.log(), done=self._fill, failed=self.fail)
