@@ -13,13 +13,12 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from statistics import fmean, median
 
-import psutil
 import pypdfium2
 
+from benchmarks.product import citewell
 from benchmarks.reading_files import WRITERS, html, sections, written
 from core.errors import Unreadable
 from core.reading import formats, marks
@@ -120,20 +119,6 @@ def read_alone(path: Path) -> dict:
     """In a fresh process, imports included."""
     seconds, peak = subprocess.check_output([sys.executable, "-c", PROBE, path]).split()
     return {"CPU seconds": round(float(seconds), 2), "MB": int(peak) >> 20}
-
-
-def citewell(home: Path, *arguments: object, stop: Callable[[], bool] = lambda: False) -> dict:
-    """Time a command and sample the memory of all its processes; kill it once `stop` says so."""
-    command = [sys.executable, "-m", "app.main", *map(str, arguments)]
-    started, peak = time.monotonic(), 0
-    process = psutil.Popen(command, env=os.environ | {"CITEWELL_HOME": str(home)}, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
-        if stop():
-            process.kill()
-        time.sleep(0.05)
-    return {"seconds": round(time.monotonic() - started, 1), "MB": peak >> 20, "status": process.returncode}
 
 
 def added(path: Path, *options: str) -> dict:

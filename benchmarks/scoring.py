@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 PASSAGES = 8
@@ -60,3 +60,18 @@ def auroc(scores: Sequence[float], right: Sequence[bool]) -> float:
     good = [score for score, is_good in zip(scores, right, strict=True) if is_good]
     bad = [score for score, is_good in zip(scores, right, strict=True) if not is_good]
     return fmean((g > b) + 0.5 * (g == b) for g in good for b in bad)
+
+
+def own_reply(record: dict) -> str:
+    """The short reply alone. Quoted evidence holds the answer far more often, and must not count."""
+    reply = _MARK.split(record["answer"])[0].strip()
+    is_quote = any(reply == " ".join(citation["quote"].split()) for citation in record["citations"])
+    return "" if not record["found"] or (is_quote and record["draft"]) else reply
+
+
+def is_right_record(record: dict, question: dict) -> bool:
+    return is_right(own_reply(record), question)
+
+
+def share(flags: Iterable[bool]) -> float:
+    return round(fmean(flags), 3)

@@ -119,7 +119,7 @@ class Answer:
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Answer":
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
-        nested = {
+        nested: dict[str, Any] = {
             "sentences": tuple(
                 Sentence(**s | {"citations": tuple(s["citations"])}) for s in fields["sentences"]
             ),

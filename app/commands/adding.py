@@ -91,7 +91,7 @@ def _index(engine: "Engine", quick: bool) -> list[Problem]:
     output.announce(entry for entry in SEARCH_MODELS if not engine.encoders.has(entry))
     return [
         event
-        for event in output.shown(engine.indexer.run(CancelToken(), quick))
+        for event in output.shown(engine.indexer.run(CancelToken(), quick, mesh=quick))
         if isinstance(event, Problem)
     ]
 

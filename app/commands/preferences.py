@@ -72,12 +72,12 @@ def _log(arguments: argparse.Namespace) -> int:
 
 
 def _calibrate(arguments: argparse.Namespace) -> int:
-    from core.cascade.trials import Calibrated, calibrate, made_questions
+    from core.cascade.trials import Calibrated, Trial, calibrate, made_questions
 
     arguments.cloud = "never"
     with output.opened(arguments) as engine:
         if arguments.questions:
-            trials = [
+            trials: list[Trial] = [
                 (item.question, item.answers) for item in questions_in(arguments.questions) if item.answers
             ]
         else:

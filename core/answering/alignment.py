@@ -12,6 +12,7 @@ from core.text.sentences import sentence_spans
 from core.text.terms import terms
 
 TRIED = 3
+_POINTS_BACK = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|This|These|That|Those)\b|[a-z]")
 GAP = 3  # Characters between neighbouring lines.
 _CLAUSES = re.compile(r";|,? (?:and|but|while|whereas) ")
 _VERDICT = re.compile(r"(?:yes|no)(?:[,.!:;]\s*|$)", re.IGNORECASE)
@@ -104,21 +105,28 @@ def _one_place(
         return sum((1 if term in asked else 3) + 0.1 * (f" {term} " in line.stems) for term in held[line])
 
     for line in sorted(lines, key=gain, reverse=True)[:TRIED]:
-        beside = [
-            other
-            for other in lines
-            if other.source.page_id == line.source.page_id
-            and other != line
-            and 0 <= max(other.source.start - line.source.end, line.source.start - other.source.end) <= GAP
-        ]
+        beside = [other for other in lines if _runs_on(line, other) or _runs_on(other, line)]
         # A two-step question has its other half in another line.
         half = max(lines, key=lambda other: len((held[other] - held[line]) & asked))
         tries: list[tuple[list[Line], list[Line]]] = [
             ([line], []),
-            *(([line, other], []) for other in beside if not line.is_row),
+            *(([line, other], []) for other in beside),
         ]
         tries += [([line], [half])] * (len((held[half] - held[line]) & asked) > 1)
         for own, context in tries:
             if supports(own, context, claim, question, set().union(*map(background, own + context))):
                 return own + context
     return None
+
+
+def _runs_on(line: Line, following: Line) -> bool:
+    """Whether the next line finishes this one, or takes its subject from it."""
+    touches = (
+        line.source.page_id == following.source.page_id
+        and 0 <= following.source.start - line.source.end <= GAP
+    )
+    return (
+        touches
+        and not line.is_row
+        and bool(not line.text.endswith(".") or _POINTS_BACK.match(following.text))
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from core.answering.alignment import Cited, align, numbered, split_reply
 from core.answering.case import Case
-from core.answering.hints import Hint, states
+from core.answering.hints import Hint, counts, states
 from core.answering.kinds import Kind
 from core.answering.prompts import local_prompt
 from core.answering.support import is_superlative
@@ -113,6 +113,8 @@ def is_credible(case: Case, hint: Hint) -> bool:
     )
     speaks_of_it = case.results.share_in(passages + elsewhere) >= SPAN_COVERAGE
     is_read = hint.margin > LEAST_MARGIN or bool(elsewhere)  # The reader always doubts a two-step question.
-    return hint.source == "sides" or (
-        speaks_of_it and is_read and not is_superlative(case.results.query.focus, hint.lines)
+    return (
+        hint.source == "sides"
+        or (counts(case.results, hint.lines) and len(case.results.query.weights) < 5)
+        or (speaks_of_it and is_read and not is_superlative(case.results.query.focus, hint.lines))
     )

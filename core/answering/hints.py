@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -19,6 +20,7 @@ PASSAGES_READ = 2
 MARGIN_WEIGHT = 0.35
 SCORE_WEIGHT = 1.5
 COVERAGE_WEIGHT = 3.0
+COUNT_BONUS = 10
 STEPS_READ = 2
 ONE_STEP = 0.9  # A passage with this much of the question needs no second one.
 _FIGURES = re.compile(r"\d\W+\d[\d,.]*\W*$")
@@ -74,10 +76,15 @@ def read_hint(results: Results, evidence: Evidence, encoders: Encoders, cancel: 
         for span in reading.spans:
             words = view.text[span.start : span.end].strip(" ,;:")
             if key := plain(words):
-                weight = trust * span.share * _fitness(words, question)
+                lines = _lines_at(view.lines, span.start, span.end)
+                weight = (
+                    trust
+                    * span.share
+                    * _fitness(words, question)
+                    * (1 + COUNT_BONUS * counts(results, lines))
+                )
                 belief[key] += weight
                 if key not in origin or weight > origin[key][0]:
-                    lines = _lines_at(view.lines, span.start, span.end)
                     context = " ".join(line.text for line in lines)
                     origin[key] = (weight, Hint(words, lines, context, {}, "reader", reading.margin))
     if not origin:
@@ -125,6 +132,12 @@ def _views(results: Results, evidence: Evidence) -> list[_View]:
         views.append(view(passage(hit), start.score - hits[0].score, hit, start))
     best = {each.text: each for each in sorted(views, key=lambda each: each.standing)}
     return [each for each in best.values() if each.lines]
+
+
+def counts(results: Results, lines: Iterable[Line]) -> bool:
+    """Whether the lines put a number to the thing that "how many" asks about."""
+    counted = results.query.counted
+    return any(counted and counted.search(line.stems) for line in lines)
 
 
 def _fitness(words: str, question: str) -> float:

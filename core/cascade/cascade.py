@@ -8,6 +8,7 @@ from core.answering import drafting
 from core.answering.absence import IRRELEVANT
 from core.answering.case import Case, Preparer
 from core.answering.drafting import Draft
+from core.answering.hints import counts
 from core.answering.kinds import Kind, is_about_all
 from core.answering.writers import QUOTE, Writers
 from core.cascade.calibration import Calibrations
@@ -24,7 +25,7 @@ from core.settings import SettingsFile
 
 Events = Generator[Event, None, None]
 COMPUTED_CONFIDENCE = 0.9
-STRICT_MARGIN = 0.0
+STRICT_MARGIN = 3.0
 BEYOND_LOCAL = "A comparison across documents is beyond the local model."
 
 
@@ -199,5 +200,7 @@ def _states_answer(case: Case) -> bool:
     if case.is_from_cells or case.kind is Kind.MENTION:
         return True
     if case.hint and case.hint.source == "reader":
+        if case.results.query.counted and counts(case.results, case.hint.lines):
+            return drafting.is_credible(case, case.hint)
         return case.hint.margin > STRICT_MARGIN and drafting.is_credible(case, case.hint)
     return case.evidence.relevance > IRRELEVANT

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from core.answering.alignment import align
 from core.answering.case import Preparer
+from core.answering.kinds import Kind, kind_of
 from core.answering.prompts import CHARACTERS_PER_TOKEN, cloud_prompt
 from core.cascade.budget import Budget
 from core.errors import CancelToken, CitewellError
@@ -27,6 +28,7 @@ from models.language.interface import Prompt
 PAGES_SENT = 8
 PASSAGES_PER_PAGE = 4
 CHARACTERS_SENT = 12_000
+CHARACTERS_SENT_FOR_A_FACT = 3500
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,15 @@ class Cloud:
         if obstacle := self.obstacle(answer):
             raise CitewellError(obstacle)
         allowed = set(answer.scope or self._library.documents.searchable()) - self._library.documents.locked()
-        hits = self._searcher.search(answer.searched, allowed, cancel, PAGES_SENT).hits
+        results = self._searcher.search(answer.searched, allowed, cancel, PAGES_SENT)
+        hits = results.hits
+        is_simple = kind_of(results.query) is Kind.FACT and not any(hit.table_share for hit in hits[:3])
         wanted = [
             (place + 2 * depth, hit, passage)
             for place, hit in enumerate(hits)
             for depth, passage in enumerate(hit.passages[:PASSAGES_PER_PAGE])
         ]
-        passages, room = [], CHARACTERS_SENT
+        passages, room = [], CHARACTERS_SENT_FOR_A_FACT if is_simple else CHARACTERS_SENT
         for _, hit, stored in sorted(wanted, key=lambda item: item[0]):
             lines = [line for line in hit.lines if line.passage == stored.id]
             if lines and (room := room - len(text := render(lines))) >= 0:

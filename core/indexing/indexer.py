@@ -82,8 +82,13 @@ class Indexer:
             )
         )
 
-    def run(self, cancel: CancelToken, quick: bool = False) -> Generator[Event, None, None]:
-        """One process indexes at a time; another waits here until its work is done, by either of them."""
+    def run(
+        self, cancel: CancelToken, quick: bool = False, mesh: bool = True
+    ) -> Generator[Event, None, None]:
+        """One process indexes at a time; another waits here until its work is done, by either of them.
+
+        A caller that will wait for exact vectors anyway has no use for the `mesh`.
+        """
         while not self._take_turn():
             if not self.has_work(quick):
                 return
@@ -92,7 +97,7 @@ class Indexer:
         try:
             self._recover()
             said: set[Event] = set()
-            with closing(self._rounds(quick, cancel)) as events:
+            with closing(self._rounds(quick, mesh or quick, cancel)) as events:
                 for event in events:
                     if event not in said:
                         yield event
@@ -102,12 +107,12 @@ class Indexer:
         finally:
             self._turn.release()
 
-    def _rounds(self, quick: bool, cancel: CancelToken) -> Generator[Event, None, None]:
+    def _rounds(self, quick: bool, mesh: bool, cancel: CancelToken) -> Generator[Event, None, None]:
         sources, read = self._library.sources, 0
         while True:
             read = yield from self._read(read, cancel)
             yield from self.crawler.run(cancel)
-            for encoder in (yield from self._usable_encoders(MESH, cancel)):
+            for encoder in (yield from self._usable_encoders(MESH, cancel)) if mesh else ():
                 yield from self.embedder.make_searchable(encoder, cancel)
             if not sources.waiting():
                 self._drop_gone()

@@ -57,8 +57,10 @@ class Intake:
                 twin = "SELECT id FROM documents WHERE hash = ? AND state IN ('searchable', 'indexed')"
                 with self._database.transaction():
                     if document := self._database.value(twin, digest):
-                        return self._link(job, document, seen)
-                return self._read_new(job, copy, digest, seen, reader, cancel)
+                        self._link(job, document, seen)
+                if not document:
+                    self._read_new(job, copy, digest, seen, reader, cancel)
+            return None
         except _StillChanging:
             cancel.sleep(1)
             return None

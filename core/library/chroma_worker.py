@@ -24,7 +24,7 @@ class ChromaWorker:
         self._collection(folder, encoder).add(ids=list(map(str, passages)), embeddings=vectors)
 
     def nearest(self, folders: list[Path], encoder: str, query: np.ndarray, count: int) -> dict[int, float]:
-        found = {}
+        found: dict[int, float] = {}
         for folder in folders:
             result = self._collection(folder, encoder).query(
                 query[None], n_results=count, include=["distances"]

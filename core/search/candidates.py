@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -11,6 +12,7 @@ from core.library import ids
 from core.library.database import IN_LIST, as_list
 from core.library.documents import Document
 from core.library.library import Library
+from core.library.texts import StoredPassage
 from core.library.vectors import nearest
 from core.search.keywords import Keywords
 from core.search.query import Query
@@ -67,17 +69,16 @@ class Candidates:
         """Load each hit's passages, best first."""
         words = {term: weight * self.keywords.rarity(term) for term, weight in self.query.weights.items()}
         total = sum(words.values()) or 1
+
+        def merit(hit: Hit, passage: StoredPassage) -> float:
+            held = terms(f"{passage.heading} {passage.context} {passage.text}", passage.language)
+            counts = bool(self.query.counted and self.query.counted.search(f" {' '.join(held)} "))
+            return hit.cosines[passage.id] + sum(words.get(term, 0) for term in set(held)) / total + counts
+
         for hit in hits:
             hit.passages = self.library.texts.passages(hit.cosines)
             if len(hit.passages) > 1:
-                held = {
-                    p.id: set(terms(f"{p.heading} {p.context} {p.text}", p.language)) for p in hit.passages
-                }
-                merit = {
-                    id_: hit.cosines[id_] + sum(words.get(t, 0) for t in own) / total
-                    for id_, own in held.items()
-                }
-                hit.passages.sort(key=lambda passage, merit=merit: -merit[passage.id])  # type: ignore[misc]
+                hit.passages.sort(key=partial(merit, hit), reverse=True)
 
     def _nearest(self, encoder: str, meaning: np.ndarray, cancel: CancelToken) -> list[int]:
         if self.within is not None and len(self.within) <= FEW_DOCUMENTS:

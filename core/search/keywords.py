@@ -34,7 +34,8 @@ class Keywords:
         self, phrases: Iterable[str], documents: Collection[int] | None, count: int, titles_only: bool = False
     ) -> list[int]:
         """Units by BM25, within the documents if any are given."""
-        affordable, matches = [], 0
+        affordable: list[str] = []
+        matches = 0
         for phrase in sorted(dict.fromkeys(filter(None, phrases)), key=self.rarity, reverse=True):
             matches += min(map(self.count, phrase.split()))
             if affordable and matches > MOST_MATCHES and documents is None:

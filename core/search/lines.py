@@ -93,7 +93,7 @@ def render(lines: list[Line]) -> str:
             and above[-1] not in new
         ):
             new.append(above[-1])
-        shown = []
+        shown: list[str] = []
         for part in new:
             shown += [part] * (not _within(part, " ".join(shown)))
         same_block = previous and (previous.source.page_id, previous.block) == (

@@ -36,6 +36,7 @@ class Query:
     years: tuple[int, ...]
     wants_figures: bool
     pages: tuple[int, ...]  # Named by their position.
+    counted: re.Pattern[str] | None  # For "how many X": finds, among terms, a number beside X.
 
 
 def checked(question: str) -> str:
@@ -65,6 +66,7 @@ def parse(question: str, languages: Iterable[str], glossary: Glossary, acronyms:
         for word in re.findall(r"\w+", text.lower())
         if word in acronyms and word.upper() in text
     ]
+    counted = _counted(focus, glossary)
     concepts = glossary.concepts(text) if language == ENGLISH else []
     return Query(
         text,
@@ -76,9 +78,23 @@ def parse(question: str, languages: Iterable[str], glossary: Glossary, acronyms:
         tuple(identifiers(text)),
         tuple(dict.fromkeys(name_terms(text))),
         tuple(sorted(set(years(text)))),
-        bool(concepts or _FIGURE_WORDS.search(focus)),
+        bool(concepts or _FIGURE_WORDS.search(focus)) and not counted,
         tuple(int(number or 1) for number in _PAGE.findall(text)),
+        counted,
     )
+
+
+def _counted(question: str, glossary: Glossary) -> re.Pattern[str] | None:
+    asked = re.search(r"(?i)\b(?:how many|number of) ((?:\w+ )?\w+s|people|staff)\b", question)
+    things = terms(asked[1]) if asked else []
+    if not things:
+        return None
+    thing = things[0] if asked and asked[1].split()[0].endswith("s") else things[-1]
+    names = "|".join(map(re.escape, glossary.synonyms(thing) or [thing]))
+    number = (
+        r"(?!(?:19|20)\d\d )(?:\d{2,}(?: (?!year|month|day|million|billion)[a-z]+){0,3}|\d[\d_]* million)"
+    )
+    return re.compile(rf" {number} (?:{names}) | (?:{names}) (?:[a-z]+ ){{0,2}}\d{{5,}} ")
 
 
 def _content(text: str, language: str) -> str:

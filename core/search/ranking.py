@@ -20,6 +20,7 @@ WEIGHTS = {
     "concept_rows": 0.5,
     "meaning": 1.2,
     "table": 0.6,
+    "count": 1.0,
 }
 IDENTIFIER_BONUS = 2.0
 PAGE_BONUS = 2.0
@@ -72,6 +73,7 @@ def score(hits: list[Hit], query: Query, keywords: Keywords, fit: dict[int, floa
         "concept_titles": _scaled(named(hit.title) for hit in hits),
         "concept_rows": _scaled(named(hit.body, _FIGURES_FOLLOW) for hit in hits),
         "meaning": _meaning(hits),
+        "count": [bool(query.counted and query.counted.search(hit.body)) for hit in hits],
         "table": [hit.table_share * query.wants_figures for hit in hits],
     }
     codes = [f" {code} " for code in query.identifiers if keywords.count(code) <= RARE_IDENTIFIER]

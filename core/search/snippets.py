@@ -22,6 +22,7 @@ def line_scores(hit: Hit, query: Query, keywords: Keywords) -> dict[Line, float]
         value += sum(1.5 for pair in query.pairs if f" {pair} " in line.stems)
         named = [phrase for concept in query.concepts for phrase in concept if f" {phrase} " in line.stems]
         value += CONCEPT_WEIGHT * bool(named)
+        value += CONCEPT_WEIGHT * bool(query.counted and query.counted.search(line.stems))
         if line.is_row:
             label = [term for term in line.stems.split() if not term[0].isdigit()]
             known = {term for phrase in named for term in phrase.split()} | query.weights.keys() | {"total"}

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from core.answering.writers import Writers
 from core.errors import CancelToken
@@ -83,9 +84,7 @@ class Cards:
                 return
             if document := self._library.documents.searchable().get(id_):
                 yield Progress("describing", done, len(missing), document.name)
-                card = self._priority.when_idle(
-                    lambda stop, document=document: self._card(document, stop), cancel
-                )  # type: ignore[misc]
+                card = self._priority.when_idle(partial(self._card, document), cancel)
                 self._library.notes.put(id_, KEY, json.dumps(asdict(card), ensure_ascii=False))
 
     def _card(self, document: Document, cancel: CancelToken) -> Card:

@@ -5,6 +5,7 @@ The window is a batch of passages, and the carried state is a few sentences and 
 
 import heapq
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,6 +27,11 @@ from models.encoders.client import SUITES, Encoders
 MOST_PARTS = 10
 PASSAGES_KEPT = 5
 LINES_KEPT = 5
+_LEANS = re.compile(
+    r"^(?:\(|(?:This|These|That|Such|It|They|However|Also)\b)|\b(?:above|below|following|see)\b"
+)
+OPENING_BONUS = 0.3  # A document mostly begins by saying what it is about.
+OPENING_PASSAGES = 25
 SENTENCE_CHARACTERS = (50, 420)
 
 
@@ -51,7 +57,8 @@ class Outliner:
         numbered = enumerate(self._scored(document, theme, wanted, cancel))
         for _, members in groupby(numbered, lambda item: item[0] * min(MOST_PARTS, count) // count):
             best: list[tuple[float, int]] = []
-            for _, (merit, passage) in members:
+            for place, (merit, passage) in members:
+                merit += OPENING_BONUS * math.exp(-place / OPENING_PASSAGES) * (not focus)
                 (heapq.heappush if len(best) < PASSAGES_KEPT else heapq.heappushpop)(best, (merit, passage))
             if lines := self._key_lines([id_ for _, id_ in sorted(best, reverse=True)], wanted):
                 yield Part(lines, ids.page_index(passage) + 1)
@@ -103,7 +110,7 @@ class Outliner:
             weight = sum(
                 math.log(counts[term]) * min(1 + keywords.rarity(term), 3) for term in own if counts[term] > 1
             )
-            opens = 1.3 if line.source.start == line.block else 1
+            opens = (1.3 if line.source.start == line.block else 1) * (0.5 if _LEANS.search(line.text) else 1)
             rank = 1 + 0.15 * passages.index(line.passage)
             return (weight / math.sqrt(len(own) + 8) + 3 * len(own & wanted)) * opens / rank
 
