@@ -30,8 +30,8 @@ PARTS = {
     "fitting": {"squad": slice(200, 600), "multihop": slice(0, 125)},
     "held out": {"squad": SQUAD, "multihop": slice(125, None)},
 }
-STIFFNESS = 0.3
-ESCALATED = 60
+STIFFNESS = 2.0
+ESCALATED = 50
 DECLINED = 150
 
 

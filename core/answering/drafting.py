@@ -71,14 +71,15 @@ def draft(
     written = "".join(piece.text for piece in pieces).strip()
     logprobs = tuple(piece.logprob for piece in pieces if piece.logprob is not None)
     once = "".join(sentence + ending for sentence, ending in dict(split_reply(written)).items())
-    cited = align(
-        once, list(dict.fromkeys([*(hint.lines if hint else ()), *case.evidence.lines])), question, background
-    )
-    fallback = _fallback(case, cited, written)
+    lines = list(dict.fromkeys([*(hint.lines if hint else ()), *case.evidence.lines]))
+    # On a doubtful hint, the question's words are not taken on trust: the quote must hold them all.
+    trusted = not hint or is_credible(case, hint)
+    cited = align(once, lines, question * trusted, background)
+    fallback = _fallback(case, cited, written, trusted)
     return Draft(fallback or cited, written, logprobs, is_quoted=bool(fallback))
 
 
-def _fallback(case: Case, cited: Cited, written: str) -> Cited | None:
+def _fallback(case: Case, cited: Cited, written: str, trusted: bool) -> Cited | None:
     """The evidence's own words, where the model's fall short."""
     hint, whole = case.hint, case.evidence.whole
     if whole:
@@ -89,12 +90,12 @@ def _fallback(case: Case, cited: Cited, written: str) -> Cited | None:
         return None if complete and cited.citations else quoted(case)
     if hint and hint.source == "cell":
         return None if cited.citations and states(written, hint.text) else quoted(case)
-    if hint and is_credible(case, hint):
+    if hint and trusted:
         agreed = sum(share for span, share in hint.candidates.items() if states(written, span))
         if cited.citations and (states(written, hint.text) or agreed > AGREEMENT):
             return None
         return numbered([(f"{hint.text.rstrip('.')}.", hint.lines, " ")])
-    if not hint and cited.citations:
+    if cited.citations:
         return None
     # The model's words stay, marked, and the evidence follows so that the user can judge.
     doubted = [
@@ -114,7 +115,7 @@ def is_credible(case: Case, hint: Hint) -> bool:
     speaks_of_it = case.results.share_in(passages + elsewhere) >= SPAN_COVERAGE
     is_read = hint.margin > LEAST_MARGIN or bool(elsewhere)  # The reader always doubts a two-step question.
     return (
-        hint.source == "sides"
+        hint.source != "reader"
         or (counts(case.results, hint.lines) and len(case.results.query.weights) < 5)
         or (speaks_of_it and is_read and not is_superlative(case.results.query.focus, hint.lines))
     )

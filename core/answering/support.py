@@ -60,7 +60,10 @@ _PAST = [
     )
 ]
 _FRAMING = set(
-    terms("according text document passage states stated says said answer mentioned called known named yes")
+    terms(
+        "according text document passage states stated says said answer mentioned called known named yes "
+        "occurred took takes place located situated approximately"
+    )
 )
 
 
@@ -87,7 +90,9 @@ def supports(
     new = claimed - asked - {past for present, past in _PAST if present in asked}
     names = set(name_terms(sentence, language) if language == ENGLISH else ()) | set(identifiers(sentence))
     opening = set(terms(sentence.partition(" ")[0], language))
-    strangers = new - own - (names & background)
+    # Figures have their own check, which knows that 66.6 billion is 66,608 million.
+    figures = {term for term in claimed if term.replace("_", "").isdigit() or term in SCALES}
+    strangers = new - own - figures - (names & background)
     # A sentence that only echoes the question has nothing else to be checked by.
     echo_stands = new or claimed - {term for term in background if term in names or term.isdigit()} <= own
     is_verbatim = any(squeeze(sentence).rstrip(".") == line.text.rstrip(".") for line in lines)
@@ -95,7 +100,7 @@ def supports(
         claimed & own
         and echo_stands
         and len(strangers) <= min(MOST_STRANGERS, (1 - LEAST_COVERAGE) * len(new))
-        and len(claimed & (quoted | background)) >= LEAST_ECHO * len(claimed)
+        and len(claimed & (quoted | background | figures)) >= LEAST_ECHO * len(claimed)
         and not opening & strangers
         and names <= quoted | background
         and _numbers_stand(sentence, lines, text, question, background)

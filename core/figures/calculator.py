@@ -61,7 +61,7 @@ def _owner(document: Document, results: Results) -> set[str]:
     capitalised = {
         term for word in results.query.text.split() if word != word.lower() for term in terms(word)
     }
-    owner = {term for term in capitalised if names.get(term, 0) >= OWNER_WEIGHT}
+    owner = {term for term in capitalised if names.get(term, 0) >= OWNER_WEIGHT} | results.choice.subjects
     # "Acme (formerly Borel)" gives two names for one company.
     aliases = re.findall(r"([A-Z]\S+) \(([^)]*)\)", results.query.text)
     return owner.union(*(terms(name) for name, aside in aliases if owner & set(terms(aside))))
@@ -96,7 +96,11 @@ def _present(request: Request, amounts: list[Amount], is_share: bool) -> Figure:
             return written(_rounded(amount.value / SCALES.get(unit, 1), 2).normalize(), first.currency, unit)
         if share:
             return f"{_rounded(100 * amount.value, 1)}%"
-        return f"{_rounded(amount.value, 2)}{'%' * (first.unit == '%')}"
+        return (
+            f"{_rounded(amount.value, 2).normalize():f}%"
+            if first.unit == "%"
+            else str(_rounded(amount.value, 2))
+        )
 
     def equation(label: str, amount: Amount, share: bool = is_share) -> str:
         working = amount.working[1:-1] if amount.working.startswith("(") else amount.working

@@ -8,6 +8,7 @@ from core.search.lines import Line
 from core.text.terms import years
 
 SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+_CURRENCIES = {"dollars": "$", "euros": "€"}
 _SCALE = re.compile(
     r"\b(thousand|million|billion)s\b|\bin (thousand|million|billion)\b|[$€£] ?(million|billion)",
     re.IGNORECASE,
@@ -72,8 +73,12 @@ def cells_of(line: Line, page_text: str = "") -> list[Cell]:
         re.search(r"^\D*\d\d?\.\d\d\b", text) for text in printed
     ):
         scale = ""
-    symbol = re.search(r"[$€£]", f"{line.text} {line.context} {page_text * bool(scale)}")
-    currency = symbol[0] if symbol and "shares" not in label.lower() else ""
+    symbol = re.search(
+        r"[$€£]|(?i:dollars|euros)", f"{line.text} {f'{line.context} {page_text}' * bool(scale)}"
+    )
+    currency = (
+        _CURRENCIES.get(symbol[0].lower(), symbol[0]) if symbol and "shares" not in label.lower() else ""
+    )
     return [
         Cell(line, label, year, _number(text), *(("", "%") if "%" in text else (currency, scale)))
         for year, text in zip(columns, printed, strict=True)

@@ -19,7 +19,7 @@ _NEUTRAL = set(phrase("total net consolidated").split())
 _HARMLESS = _NEUTRAL | set(
     phrase(
         "loss income earnings cash used provided expense property plant equipment intangibles merchandise trade sold attributable "
-        "shareholders shareowners stockholders inc corporation company"
+        "shareholders shareowners stockholders inc co corporation company"
     ).split()
 )
 _STATEMENT = re.compile(r"statements? of|balance sheets?|income statements?", re.IGNORECASE)
@@ -65,7 +65,7 @@ class Ledger:
                 c: merit for c in cells if c.year == year and (merit := self._merit(c, names)) is not None
             }
             if merits:
-                return _settle(merits)
+                return _whole(_settle(merits), cells)
         raise Unanswerable(f"no table gives a figure that it needs for {year}.")
 
     def _cells(self, page: int) -> list[Cell]:
@@ -92,6 +92,15 @@ class Ledger:
         # Of two like rows, people mean the total, the net amount, and the shareholders' part.
         meant = ("net" in extra or "total" in label.split()) + 0.8 * ("attribut" in extra)
         return statement + meant + bool(cell.unit) - 0.3 * len(extra - _NEUTRAL) * ("attribut" not in extra)
+
+
+def _whole(found: Cell, cells: list[Cell]) -> Cell:
+    """Where products and services have a cost each, neither is the cost of sales."""
+    beside = (c for c in cells if c.year == found.year and c.line.source.page_id == found.line.source.page_id)
+    parts = list(dict.fromkeys(cell.label for cell in beside if cell.label.lower().startswith("cost of")))
+    if found.label in parts and len(parts) > 1:
+        raise Ambiguous(f"the table gives {parts[0]} and {parts[1]}, and not their total.")
+    return found
 
 
 def _settle(merits: dict[Cell, float]) -> Cell:

@@ -12,6 +12,7 @@ from core.search.query import Query
 from core.text.sentences import sentence_spans
 from core.text.terms import YEAR, terms, years
 
+LONGEST_NAME = 45
 Operation = Literal["value", "change", "average", "sum"]
 
 # Words that say how to answer, and not what is measured.
@@ -74,7 +75,8 @@ def request_of(query: Query, owner: set[str], own_year: int | None) -> Request |
 
     pair = _PAIR.search(text)
     if pair and item(pair[2]) and item(pair[3]) and item(pair[2]) != item(pair[3]):
-        operation: Operation = "value"
+        operation: LONGEST_NAME = 45
+Operation = "value"
     else:
         pair = None
         operation = next(
@@ -104,14 +106,10 @@ def request_of(query: Query, owner: set[str], own_year: int | None) -> Request |
         formulas = (f"({definition}) / revenue %" if is_numerator else definition,)
         if is_numerator and not re.search(r"[+*]| - ", definition):
             formulas = _known_formulas().get(measure, formulas)
-    words = [word for word in text.strip("?. ").split() if item(word)]
-    name = (
-        ""
-        if not formulas
-        else "Result"
-        if pair or len(words) > 4 or "[" in formulas[0]
-        else " ".join(words).strip(",?")
-    )
+    words = text.strip("?. ").split()
+    telling = [place for place, word in enumerate(words) if item(word)]
+    name = " ".join(words[telling[0] : telling[-1] + 1]).strip(",?") if formulas and telling else ""
+    name = "Result" if formulas and not 0 < len(name) <= LONGEST_NAME else name
     name = name[:1].upper() + name[1:]
     scale = re.search(r"\bin (?:USD |\$ ?)?(thousand|million|billion)s?\b", query.text, re.IGNORECASE)
     must_compute = bool(_MUST_COMPUTE.search(query.text) or (formulas and query.names))

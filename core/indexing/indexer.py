@@ -112,11 +112,13 @@ class Indexer:
         while True:
             read = yield from self._read(read, cancel)
             yield from self.crawler.run(cancel)
-            for encoder in (yield from self._usable_encoders(MESH, cancel)) if mesh else ():
-                yield from self.embedder.make_searchable(encoder, cancel)
+            yield from self._make_searchable(cancel) if mesh else ()
             if not sources.waiting():
                 self._drop_gone()
-            if not quick:
+            if quick:
+                yield from self._recognition.run(cancel, only_scans=True)
+                yield from self._make_searchable(cancel)
+            else:
                 # New files come first: everything here picks up where it left off.
                 with closing(self._complete(cancel)) as events:
                     yield from takewhile(
@@ -153,6 +155,10 @@ class Indexer:
                 yield Progress("filing", total - left, total)
         except ProcessFailed:
             yield Notice("The vector index failed and will be rebuilt; searches are complete meanwhile.")
+
+    def _make_searchable(self, cancel: CancelToken) -> Iterator[Event]:
+        for encoder in (yield from self._usable_encoders(MESH, cancel)):
+            yield from self.embedder.make_searchable(encoder, cancel)
 
     def _embed_exactly(self, cancel: CancelToken) -> Iterator[Event]:
         for encoder in (yield from self._usable_encoders(EXACT, cancel)):

@@ -25,12 +25,14 @@ class Recognition:
         self._priority = priority
         self._readers = readers
 
-    def run(self, cancel: CancelToken) -> Iterator[Event]:
+    def run(self, cancel: CancelToken, only_scans: bool = False) -> Iterator[Event]:
         pages = self._database.column(
             "SELECT pages.id FROM pages JOIN documents ON documents.id = pages.id >> ?"
             " WHERE needs_ocr AND state = 'searchable'",
             ids.DOCUMENT_SHIFT,
         )
+        if only_scans:  # Without this they could not be searched at all.
+            pages = [page for page in pages if not self._intake.has_text(ids.document_of(page))]
         done = 0
         for results in on_readers(pages, self._recognise, self._readers, cancel):
             done += len(results)

@@ -104,11 +104,7 @@ def _content(text: str, language: str) -> str:
 def _focus(text: str) -> str:
     sentences = [text[start:end] for start, end in sentence_spans(text)]
     asked = [sentence for sentence in sentences if sentence.endswith(("?", "？"))]
+    focus = re.sub(r"^.*: (?=(?i:what|which|who|how|when|where|why|is|does|did)\b)", "", " ".join(asked))
     # A question that points back ("which of these") needs the sentences before it.
-    if (
-        len(text) <= BRIEF_CHARACTERS
-        or not asked
-        or re.search(r"\b(these|this|that|they|he|she)\b", asked[0])
-    ):
-        return text
-    return re.sub(r"^.*: (?=(?i:what|which|who|how|when|where|why|is|does|did)\b)", "", " ".join(asked))
+    points_back = re.search(r"\b(these|this|that|they|he|she)\b", focus)
+    return text if len(text) <= BRIEF_CHARACTERS or not asked or points_back else focus

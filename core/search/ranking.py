@@ -25,6 +25,7 @@ WEIGHTS = {
 IDENTIFIER_BONUS = 2.0
 PAGE_BONUS = 2.0
 RARE_IDENTIFIER = 20  # Units; a code that is all over a library tells nothing about one page.
+WEAK_MATCH = 0.12
 SATURATION = 1.2
 LENGTH_EFFECT = 0.6
 _FIGURES_FOLLOW = r"(?:[^\d ]+ ){0,4}(?!20\d\d )\d[\d_]+ \d"
@@ -65,10 +66,11 @@ def score(hits: list[Hit], query: Query, keywords: Keywords, fit: dict[int, floa
             for concept in concepts
         )
 
+    floor = WEAK_MATCH * sum(words.values())  # The best of several poor matches is still poor.
     signals = {
-        "words": _scaled(bm25(words, hit.body) for hit in hits),
-        "pairs": _scaled(bm25(pairs, hit.body) for hit in hits),
-        "title": _scaled(bm25(words | pairs, hit.title) for hit in hits),
+        "words": _scaled((bm25(words, hit.body) for hit in hits), floor),
+        "pairs": _scaled((bm25(pairs, hit.body) for hit in hits), floor / 4),
+        "title": _scaled((bm25(words | pairs, hit.title) for hit in hits), floor),
         "concepts": _scaled(named(hit.body) for hit in hits),
         "concept_titles": _scaled(named(hit.title) for hit in hits),
         "concept_rows": _scaled(named(hit.body, _FIGURES_FOLLOW) for hit in hits),
@@ -91,7 +93,7 @@ def _meaning(hits: list[Hit]) -> list[float]:
     return [cosine / best[hit.document.encoder] for hit, cosine in zip(hits, cosines, strict=True)]
 
 
-def _scaled(signal: Iterable[float]) -> list[float]:
+def _scaled(signal: Iterable[float], floor: float = 0) -> list[float]:
     values = list(signal)
-    top = max(values) or 1
+    top = max(*values, floor) or 1
     return [value / top for value in values]
