@@ -1,6 +1,6 @@
 """Messages across the top of the window. None of them interrupts the user."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -8,6 +8,7 @@ from ui import widgets
 from ui.widgets import Action
 
 MOST = 3
+MENTION_MILLISECONDS = 8000
 
 
 class Banner(QFrame):
@@ -55,6 +56,11 @@ class Banners(QWidget):
         banner.button.setVisible(bool(action))
         banner.dismisser.setVisible(share is None)
         widgets.show_share(banner.bar, share)
+
+    def mention(self, text: str) -> None:
+        """For good news, which need not stay."""
+        self.post(text)
+        QTimer.singleShot(MENTION_MILLISECONDS, self, lambda: self.dismiss(text))
 
     def dismiss(self, key: str) -> None:
         if banner := self.shown.pop(key, None):

@@ -67,6 +67,7 @@ class SurveyPanel(QFrame):
         self.table.verticalHeader().setDefaultSectionSize(3 * self.fontMetrics().height() + 10)
         header = self.table.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setHighlightSections(False)
         header.setMinimumSectionSize(130)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)

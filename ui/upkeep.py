@@ -110,17 +110,20 @@ class Upkeep(QObject):
     def _scan(self) -> None:
         started = time.monotonic()
 
-        def scan(engine: "Engine", cancel: CancelToken) -> Outlook:
+        def scan(engine: "Engine", cancel: CancelToken) -> Iterator[Outlook | dict[int, str]]:
             engine.watcher.scan(cancel)
+            yield outlook(engine)
             if self._cards_are_stale:
                 self._cards_are_stale = False
-                self.cards_read.emit({id_: wording.card(card) for id_, card in engine.cards.all().items()})
-            return outlook(engine)
+                yield {id_: wording.card(card) for id_, card in engine.cards.all().items()}
+
+        def see(found: Outlook | dict[int, str]) -> None:
+            self._consider(found) if isinstance(found, Outlook) else self.cards_read.emit(found)
 
         def rest() -> None:
             self._timer.start(round(1000 * max(SCAN_SECONDS, SCAN_REST * min(time.monotonic() - started, 6))))
 
-        self._workspace.start(self, scan, "scan", done=self._consider, failed=self._fail, ended=rest)
+        self._workspace.start(self, scan, "scan", event=see, failed=self._fail, ended=rest)
 
     def _consider(self, now: Outlook) -> None:
         if now.saves_power != self.saves_power:

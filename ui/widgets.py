@@ -228,7 +228,7 @@ def ask_paths(
 def ask_target(parent: QWidget, name: str, kinds: dict[str, str], action: Callable[[str], object]) -> None:
     """`kinds` maps each format's name to its suffix."""
     filters = {f"{kind} (*{suffix})": suffix for kind, suffix in kinds.items()}
-    dialog = QFileDialog(parent, "Export", "", ";;".join(filters))
+    dialog = QFileDialog(parent, "Save as", "", ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(next(iter(filters.values())))
     dialog.selectFile(name)

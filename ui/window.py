@@ -164,7 +164,7 @@ class Window(QMainWindow):
         self._drop_hint.hide()
 
     def _connect(self) -> None:
-        self.workspace.noticed.connect(self.banners.post)
+        self.workspace.noticed.connect(self.banners.mention)
         self.workspace.failed.connect(lambda problem: self.banners.post(problem, "bad"))
         self.workspace.state_changed.connect(self._show_status)
         self.preparation.changed.connect(self._show_status)

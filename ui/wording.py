@@ -1,6 +1,7 @@
 """The window's words for what events and records hold as data."""
 
 import time
+from collections import deque
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -22,9 +23,10 @@ STAGES = {
     "describing": "Describing documents",
     "asking": "Asking",
 }
+LIKELY = 0.75
 CONFIDENCE = (
     (0.9, "Very likely right"),
-    (0.75, "Likely right"),
+    (LIKELY, "Likely right"),
     (0.5, "Uncertain"),
     (0.0, "May well be wrong"),
 )
@@ -72,13 +74,13 @@ def confidence(answer: Answer) -> str:
     if answer.route == "cloud" or not answer.found or answer.pages_read or not answer.confidence:
         return ""
     words = next(words for least, words in CONFIDENCE if answer.confidence >= least)
-    return "Not certain" if answer.doubtful and answer.confidence >= 0.75 else words
+    return "Not certain" if answer.doubtful and answer.confidence >= LIKELY else words
 
 
 def card(card: "Card") -> str:
-    """Its first line is the title, if it has one."""
-    facts = " · ".join(field.text for field in (*card.kind, *card.parties, *card.dates))
-    lines = (*(field.text for field in card.title), facts, *(field.text for field in card.abstract))
+    """The list has room for the start of the first line only."""
+    groups = ((*card.parties, *card.title), (*card.kind, *card.dates), card.abstract)
+    lines = (" · ".join(field.text for field in group) for group in groups)
     return "\n".join(shortened(line, 240) for line in lines if line)
 
 
@@ -98,16 +100,24 @@ class Pace:
     """Words progress, with the time left at the pace that the present stage has kept."""
 
     SETTLING_SECONDS = 2
+    STEPS_KEPT = 200
 
     def __init__(self) -> None:
-        self._start: tuple[str, float, float] = ("", 0.0, 0.0)
+        self._last = ("", 0.0, 0.0)  # The stage, the time and the share done.
+        self._steps: deque[tuple[float, float]] = deque(maxlen=self.STEPS_KEPT)  # Seconds, and share gained.
 
     def describe(self, event: Progress | Downloading, now: float | None = None) -> str:
         now = time.monotonic() if now is None else now
         stage, done = event.title if isinstance(event, Downloading) else event.stage, share(event)
-        if stage != self._start[0] or done < self._start[2]:
-            self._start = (stage, now, done)
-        elapsed, gained = now - self._start[1], done - self._start[2]
+        (former, then, had), is_step = self._last, done != self._last[2]
+        if stage != former or done < had:
+            self._steps.clear()
+        elif is_step:
+            self._steps.append((now - then, done - had))
+        if stage != former or is_step:
+            self._last = (stage, now, done)
+        usual = sorted(self._steps)[:-1]  # The longest step may have waited for a question.
+        elapsed, gained = sum(seconds for seconds, _ in usual), sum(gain for _, gain in usual)
         if elapsed < self.SETTLING_SECONDS or gained <= 0 or done >= 1:
             return progress(event)
         left = elapsed * (1 - done) / gained

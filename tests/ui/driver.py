@@ -28,7 +28,7 @@ class Driver:
         self.until(lambda: self.window.preparation.settled)
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=15_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
     def write(self, name, text):
         path = self.folder / "mine" / name

@@ -16,7 +16,7 @@ def test_a_card_appears_and_a_stopped_summary_keeps_its_outline(scripted, user):
     user.click("Try a sample")
     listing = user.window.documents.listing
     user.until(lambda: listing.cards)
-    assert next(iter(listing.cards.values())).startswith("Rainwater pump handbook\n")
+    assert next(iter(listing.cards.values())).partition("\n")[0].endswith("Rainwater pump handbook")
 
     scripted.gate.clear()
     user.select(HANDBOOK.name)

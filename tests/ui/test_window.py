@@ -1,8 +1,10 @@
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -16,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from core.errors import CitewellError
 from core.events import Downloading, Notice, Progress
+from core.library.library import Library
 from models import catalogue
 from tests.ui.driver import BRIDGE
 from ui import theme, wording
@@ -81,6 +84,20 @@ def test_a_damaged_index_is_found_and_repaired(user):
         user.click(button)
         user.until(lambda: not page.job)
         assert page.outcome.text().startswith(outcome)
+
+
+def test_a_backup_is_restored_as_another_library(user):
+    user.add(user.write("bridge.txt", BRIDGE))
+    user.window.open_settings("Library care")
+    page, backup = user.window.settings.care, str(user.folder / "saved.zip")
+    page.back_up(backup)
+    user.until(lambda: not page.job)
+    page.restore(backup)
+    user.answer_prompt("Copy")
+    user.until(lambda: not page.job)
+    assert page.outcome.text() == "It is restored. Choose Copy in the Library menu."
+    with closing(Library(user.engine.home.library("Copy"))) as restored:
+        assert [entry.name for entry in restored.documents.listed()] == ["bridge.txt"]
 
 
 def test_the_program_switches_library_and_exits_cleanly(engine):
@@ -168,6 +185,15 @@ def test_every_control_has_a_name(user):
     assert nameless == []
 
 
+def test_the_theme_follows_the_system_in_answers_already_shown(user, themed):
+    user.add(user.write("bridge.txt", BRIDGE))
+    card = user.ask("When did the harbour bridge open?")
+    for scheme, colours in ((Qt.ColorScheme.Dark, theme.DARK), (Qt.ColorScheme.Light, theme.LIGHT)):
+        themed.styleHints().colorSchemeChanged.emit(scheme)
+        assert user.window.chat.grab().toImage().pixelColor(2, 2).name() == colours.surface
+        assert colours.accent in card.body.text()
+
+
 def test_both_themes_have_readable_contrast():
     def luminance(colour):
         channels = (int(colour[at : at + 2], 16) / 255 for at in (1, 3, 5))
@@ -184,5 +210,6 @@ def test_both_themes_have_readable_contrast():
 def test_time_left_follows_the_pace_of_each_stage():
     pace = wording.Pace()
     assert pace.describe(Progress("reading", 10, 100), now=0) == "Reading: 10 of 100"
-    assert pace.describe(Progress("reading", 20, 100), now=30) == "Reading: 20 of 100, about 4 min left"
-    assert pace.describe(Progress("embedding", 50, 4000), now=40) == "Indexing passages: 50 of 4,000"
+    pace.describe(Progress("reading", 11, 100), now=600)  # A question held the work up.
+    assert pace.describe(Progress("reading", 20, 100), now=627) == "Reading: 20 of 100, about 4 min left"
+    assert pace.describe(Progress("embedding", 50, 4000), now=640) == "Indexing passages: 50 of 4,000"

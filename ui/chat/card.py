@@ -140,7 +140,7 @@ class AnswerCard(QFrame):
             reason = f"Before the cloud was asked: {reason}"
         explains = answer.doubtful or not words or "cloud" in reason
         text = " ".join(filter(None, (words and f"{words}.", reason * explains)))
-        is_plainly_good = bool(words) and not explains
+        is_plainly_good = bool(words) and not explains and answer.confidence >= wording.LIKELY
         widgets.say(
             self.verdict, text, "doubt" if answer.doubtful else "good" if is_plainly_good else "muted"
         )

@@ -13,6 +13,7 @@ from ui.workspace import Workspace
 
 UNSUPPORTED = "not supported by the sources"
 TOOLTIP_CHARACTERS = 700
+TOOLTIP_WIDTH = 380
 
 
 def escaped(text: str) -> str:
@@ -20,7 +21,8 @@ def escaped(text: str) -> str:
 
 
 def quote_tip(citation: Citation) -> str:
-    return widgets.rich(f"“{wording.shortened(citation.quote, TOOLTIP_CHARACTERS)}”\n\n{citation.place}")
+    quote = f"“{wording.shortened(citation.quote, TOOLTIP_CHARACTERS)}”\n\n{citation.place}"
+    return f'<table width="{TOOLTIP_WIDTH}"><tr><td>{widgets.rich(quote)}</td></tr></table>'
 
 
 class CitedText(QLabel):
@@ -50,7 +52,8 @@ class CitedText(QLabel):
                     f'<span class="unsupported">{text}</span> <i class="warning">({UNSUPPORTED})</i>'
                 )
             parts.append(escaped(sentence.ending))
-        self._set(f"<p>{''.join(parts).removesuffix('<br>')}</p>", answer.citations)
+        paragraphs = filter(None, "".join(parts).split("<br>"))
+        self._set("".join(f'<p style="margin: 3px 0">{text}</p>' for text in paragraphs), answer.citations)
 
     def show_sources(self, citations: Sequence[Citation], most: int) -> None:
         quotes = list(map(_brief, citations[:most]))

@@ -47,4 +47,4 @@ class Composer(QPlainTextEdit):
 
     def _fit(self) -> None:
         lines = min(max(round(self.document().size().height()), LINES[0]), LINES[1])
-        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 24)
+        self.setFixedHeight(lines * (self.fontMetrics().height() + 1) + 26)

@@ -1,13 +1,14 @@
-"""Looking after a library: checking, repairing and calibrating."""
+"""Looking after a library: backing up, restoring, checking, repairing and calibrating."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QFileDialog, QGridLayout
 
 from core.cascade import trials
 from core.errors import CancelToken
-from core.library import health
+from core.library import backup, health
 from ui import widgets
 from ui.settings.page import Page
 from ui.workspace import Workspace
@@ -22,6 +23,8 @@ class CarePage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         tasks = {
+            "Back up…": (self._choose_target, "Saves this library's documents and chats as one file."),
+            "Restore…": (self._choose_backup, "Opens a backup as a new library. Nothing is overwritten."),
             "Check": (self.check, "Checks the database, its indexes and the stored copies."),
             "Repair": (self.repair, "Rebuilds the indexes from the stored text. Documents and chats stay."),
             "Calibrate": (
@@ -30,12 +33,30 @@ class CarePage(Page):
                 "reflects how often it is right. Nothing leaves this computer.",
             ),
         }
-        grid = QGridLayout(horizontalSpacing=14, verticalSpacing=14)
+        grid = QGridLayout()
+        grid.setSpacing(14)
         grid.setColumnStretch(1, 1)
         for row, (name, (action, purpose)) in enumerate(tasks.items()):
             grid.addWidget(widgets.button(name, action), row, 0)
             grid.addWidget(widgets.label(purpose, "muted"), row, 1)
         self.setLayout(widgets.column(grid, self.report, None, margin=16, gap=18))
+
+    def back_up(self, target: str) -> None:
+        self.run(
+            lambda engine, cancel: backup.back_up(engine.library, Path(target), cancel),
+            "Backing up…",
+            lambda _: self.succeed(f"The library is saved as {Path(target).name}."),
+        )
+
+    def restore(self, source: str) -> None:
+        def restore_as(name: str) -> None:
+            self.run(
+                lambda engine, cancel: backup.restore(Path(source), engine.home.library(name), cancel),
+                "Restoring…",
+                lambda _: self.succeed(f"It is restored. Choose {name} in the Library menu."),
+            )
+
+        widgets.ask_text(self, "Restore", "A name for the restored library", restore_as, Path(source).stem)
 
     def check(self) -> None:
         def conclude(checks: list[health.Check]) -> None:
@@ -61,3 +82,10 @@ class CarePage(Page):
             self.succeed(f"{score}; its confidence now reflects that.")
 
         self.run(work, "Making questions…", conclude)
+
+    def _choose_target(self) -> None:
+        widgets.ask_target(self, "Citewell backup", {"Backup": ".zip"}, self.back_up)
+
+    def _choose_backup(self) -> None:
+        mode = QFileDialog.FileMode.ExistingFile
+        widgets.ask_paths(self, "Restore", mode, lambda paths: self.restore(paths[0]), "Backup (*.zip)")

@@ -17,6 +17,7 @@ GAP = 0.02  # Between pages. Like all lengths here that are not pixels, it is in
 ZOOMS = (0.4, 4.0)
 ZOOM_STEP = 1.25
 MOST_PIXELS = 16_000_000
+FLAG = QColor(240, 170, 0)  # At the page's edge, where it catches the eye on a dense page.
 SELECTED = QColor(60, 140, 230, 70)
 
 
@@ -98,12 +99,18 @@ class Canvas(QAbstractScrollArea):
                 painter.fillRect(self.page_area(page), Qt.GlobalColor.white)
                 if page in self.images:
                     painter.drawImage(self.page_area(page), self.images[page])
-            painter.setPen(Qt.PenStyle.NoPen)
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Multiply)
             for (page, marks), colour in ((self.marks, theme.MARK), (self.selection, SELECTED)):
+                painter.setPen(colour.darker(115))  # A coloured table row would hide the fill alone.
                 painter.setBrush(colour)
                 for mark in marks if page in shown else ():
                     painter.drawRoundedRect(self.area_of(page, mark).adjusted(-2, -1, 2, 1), 2, 2)
+            page, marks = self.marks
+            for mark in marks if page in shown else ():
+                line = self.area_of(page, mark)
+                painter.fillRect(
+                    QRectF(self.page_area(page).left(), line.top() - 3, 5, line.height() + 6), FLAG
+                )
         self._draw_next()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
