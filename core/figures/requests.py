@@ -40,6 +40,8 @@ _SOURCE = re.compile(
     r"\b(?:balance sheets?|(?:income|cash flows?|P&L) statements?|statements? of (?:income|operations|cash flows|financial position))",
     re.IGNORECASE,
 )
+# Brackets that give a unit, an acronym or a former name. Any others may narrow what is meant.
+_ASIDE = re.compile(r"\((?:[A-Z&]+|(?:in|as a|formerly|or) [^)]*)\)")
 _MUST_COMPUTE = re.compile(r"\b(calculate|compute|defined as|round (?:\w+ ){0,2}to)\b", re.IGNORECASE)
 
 
@@ -63,7 +65,7 @@ def _known_formulas() -> dict[str, tuple[str, ...]]:
 def request_of(query: Query, owner: set[str], own_year: int | None) -> Request | None:
     """`owner` has the terms of the company's name. Every other word must be accounted for."""
     sentences = [query.text[start:end] for start, end in sentence_spans(query.text)]
-    text = _SOURCE.sub(" ", re.sub(r"\(.*?\)", " ", query.focus))
+    text = _SOURCE.sub(" ", _ASIDE.sub(" ", query.focus))
     # What comes before the question word says where to look.
     text = re.sub(r"^.*[,:] (?=(?:what|how)\b)", "", text, flags=re.IGNORECASE)
     asked = sorted(set(years(text))) or list(query.years[-1:]) or ([own_year] if own_year else [])
@@ -75,8 +77,7 @@ def request_of(query: Query, owner: set[str], own_year: int | None) -> Request |
 
     pair = _PAIR.search(text)
     if pair and item(pair[2]) and item(pair[3]) and item(pair[2]) != item(pair[3]):
-        operation: LONGEST_NAME = 45
-Operation = "value"
+        operation: Operation = "value"
     else:
         pair = None
         operation = next(
