@@ -20,6 +20,7 @@ from core.whole.outline import Outliner, Part
 from models.language.interface import LanguageModel
 
 LINES_SHOWN = 3
+REWORDED_CONFIDENCE = 0.8
 BULLET = "• "
 
 
@@ -73,6 +74,7 @@ class Summaries:
                     sentences=cited.sentences,
                     citations=cited.citations,
                     route="local",
+                    confidence=REWORDED_CONFIDENCE,
                     model=model.load(cancel).name,
                     reason="The model put each part's key sentences in its own words; where those were not supported, one is quoted.",
                 )
