@@ -105,6 +105,7 @@ class Canvas(QAbstractScrollArea):
                 painter.setBrush(colour)
                 for mark in marks if page in shown else ():
                     painter.drawRoundedRect(self.area_of(page, mark).adjusted(-2, -1, 2, 1), 2, 2)
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
             page, marks = self.marks
             for mark in marks if page in shown else ():
                 line = self.area_of(page, mark)
