@@ -36,7 +36,7 @@ def opened(arguments: argparse.Namespace) -> AbstractContextManager["Engine"]:
 
 
 def say(text: str = "", end: str = "\n") -> None:
-    print(_CONTROL.sub("", text), end=end, flush=True)
+    print(_CONTROL.sub("", text) if sys.stdout.isatty() else text, end=end, flush=True)
 
 
 def warn(text: str) -> None:

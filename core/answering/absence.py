@@ -1,6 +1,7 @@
 """Notices that the library lacks what a question is about. No model, local or cloud, could help then."""
 
 import re
+from difflib import get_close_matches
 
 from core.answering.evidence import Evidence
 from core.answering.support import surroundings
@@ -14,7 +15,8 @@ from core.text.terms import identifiers, terms, years
 IRRELEVANT = -3.0
 MATCHED = 0.7
 SURE = 4.0
-MISSPELT = 2.5
+WELL_MATCHED = 2.5
+MISSPELT = 0.8  # How alike two spellings of a name are.
 _FORWARD = re.compile(
     r"\b(expect|forecast|plan|guidance|outlook|will|due|project|anticipat|estimat|matur)", re.IGNORECASE
 )
@@ -27,7 +29,7 @@ def why_absent(results: Results, evidence: Evidence, is_scoped: bool) -> str:
     if period := _missing_period(results, evidence):
         return period
     # The reranker knows prose: it marks down tables, and questions about "this report".
-    lenient = is_scoped or bool(results.choice.named)
+    lenient = is_scoped or bool(results.choice.named) or results.hits[0].table_share > 0.5
     has_concept = any(f" {p} " in results.hits[0].body for concept in results.query.concepts for p in concept)
     if evidence.relevance < IRRELEVANT - 4 * lenient and not (
         lenient and (has_concept or results.share_in(results.hits[0].body) > MATCHED)
@@ -61,17 +63,31 @@ def _missing_name(results: Results, evidence: Evidence, is_scoped: bool) -> str:
     ]
     if unknown := [code.strip("?.,") for code in codes if not mentioned(code)]:
         return unknown[0]
-    if query.language != ENGLISH or is_scoped or results.choice.named or evidence.relevance > MISSPELT:
+    if query.language != ENGLISH or is_scoped:
         return ""
-    # A name that is only misspelt leaves the rest of the question well matched.
-    names = [word for word in name_words(query.focus) if not word.isupper() and not years(word)]
-    unknown = [name for name in names if not mentioned(name)]
-    return " ".join(dict.fromkeys(unknown)) if unknown and 2 * len(unknown) >= len(names) else ""
+    # "Acme (formerly Borel)" needs only one of its names.
+    text = re.sub(r"\S+ (?=\()", "", query.focus) if results.choice.named else query.focus
+    names = [word for word in name_words(text) if not word.isupper() and not years(word)]
+    nearby = {term for hit in results.hits[:3] for term in hit.body.split()}
+    unknown = [
+        name
+        for name in names
+        if not mentioned(name) and not get_close_matches(terms(name)[0], nearby, 1, MISSPELT)
+    ]
+    # One contract or report reads much like the next, so a good match says nothing about whose it is.
+    in_series = results.hits[0].document.profile.in_series
+    is_absent = unknown and (
+        in_series or (2 * len(unknown) >= len(names) and evidence.relevance < WELL_MATCHED)
+    )
+    return " ".join(dict.fromkeys(unknown)) if is_absent else ""
 
 
 def _missing_period(results: Results, evidence: Evidence) -> str:
-    """For reports that come every year: is there one for the year asked about?"""
+    """For reports and contracts that come in series: is there one for the year asked about?"""
     query, named = results.query, results.choice.named
+    is_dated = any(results.keywords.mentions(d.id, str(year)) for d in named for year in query.years)
+    if named and query.years and not is_dated and all(d.profile.kind == "contract" for d in named):
+        return f"No contract with that party mentions {query.years[-1]}."
     held = sorted({d.profile.year for d in named if d.profile.year and d.profile.kind in PERIODIC_KINDS})
     if not query.years or not held or any(d.profile.year is None for d in named):
         return ""

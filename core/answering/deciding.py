@@ -12,6 +12,10 @@ from core.text.terms import terms, years
 
 _EARLIER = re.compile(r"\b(first|earlier|earliest|older|oldest|sooner)\b(?! \w+ \w+ to\b)", re.IGNORECASE)
 _LATER = re.compile(r"\b(later|latest|last|younger|youngest|newer|newest|recent(ly)?)\b", re.IGNORECASE)
+_MEASURED = re.compile(
+    r"\b(more|most|less|fewer|best|(?:larg|bigg|small|long|high|tall|clos|furth|busi)(?:er|est))\b",
+    re.IGNORECASE,
+)
 _SAME = re.compile(r"\b(same|common|share|than)\b", re.IGNORECASE)
 _PLAIN_VERBS = set(terms("located based known considered type kind called situated found"))
 _MENTIONING = r"(?i)^.*?\b(mention|contain|include|have|discuss)\b|\b(clause|provision|section)s?\b"
@@ -34,6 +38,8 @@ def choose_side(question: str, names: list[str], sides: list[Results]) -> Hint |
             return None
         shown = [line for line in dated if line]
         merits = [years(line.text)[0] * (1.0 if _LATER.search(question) else -1.0) for line in shown]
+    elif _MEASURED.search(question):
+        return None
     else:
         shown = [_most_telling(lines, asked) or lines[0] for lines in own]
         merits = [sum(sides[0].keywords.rarity(t) for t in asked if _holds(lines, t)) for lines in own]
@@ -53,8 +59,9 @@ def verdict(question: str, kind: Kind, names: list[str], sides: list[Results], b
     asked = _asked(question, names)
     if _SAME.search(question) or not all(own) or not asked:
         return ""
-    missing = max(sum(not _holds(lines, term) for term in asked) for lines in own)
-    return "No," if 3 * missing > len(asked) else "Yes,"
+    fewer, more = sorted(sum(not _holds(lines, term) for term in asked) for lines in own)
+    # Silence is a "no" only where the other side's passage does say it.
+    return "Yes," if 3 * more <= len(asked) else "No," if not fewer else ""
 
 
 def _asked(question: str, names: list[str]) -> set[str]:

@@ -51,7 +51,9 @@ def resolve(question: str, previous: Answer, same_subject: Callable[[str], bool]
     pronoun = _PRONOUN.search(asked)
     if own and not (pronoun and asked.index(own[0]) > pronoun.start()):
         return question, False
-    if not (pronoun or _POINTER.search(asked) or same_subject(asked)):
+    # "What were the total assets?" leans on the company and year before it.
+    is_bare = (period or len(terms(asked)) < 2) and not years(asked) and same_subject(asked)
+    if not (pronoun or _POINTER.search(asked) or is_bare):
         return question, False
     if pronoun and len(terms(asked[: pronoun.start()])) >= 2 and not same_subject(asked):
         return question, False  # The pronoun has its own sentence to refer to.

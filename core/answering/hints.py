@@ -25,6 +25,12 @@ STEPS_READ = 2
 ONE_STEP = 0.9  # A passage with this much of the question needs no second one.
 _FIGURES = re.compile(r"\d\W+\d[\d,.]*\W*$")
 _MORE_ITEMS = re.compile(r"(?:(?:, [^,;.()]{1,60}){0,12},? (?:and|or) [^,;.()]{1,60})(?=[,;.(]|$)")
+_WANTED_KIND = re.compile(
+    r"(?:^|\b(?:in|for|of|by|to|as|is|was|at|on) )(?:[Ww]hat|[Ww]hich) (?!(?:is|was|are|were|did|does|do)\b)((?:\S+ ?){1,3})"
+)
+KIND_BONUS = 2.0
+KIND_PENALTY = 0.15
+STEP_BONUS = 1.0
 _SHAPES = {
     r"\b(what|which) year\b": r"\d{3}",
     r"\bhow many\b|\bpopulation of\b|\bwhat percent": r"(?i)\d|\b(no|one|tw|thr|thi|fou|fi|six|sev|eig|nin|ten|ele|half|doz|hun|tho|mil)",
@@ -81,6 +87,7 @@ def read_hint(results: Results, evidence: Evidence, encoders: Encoders, cancel: 
                     trust
                     * span.share
                     * _fitness(words, question)
+                    * _kind_fit(words, results)
                     * (1 + COUNT_BONUS * counts(results, lines))
                 )
                 belief[key] += weight
@@ -125,11 +132,13 @@ def _views(results: Results, evidence: Evidence) -> list[_View]:
 
     views = [view(evidence.lines, 0)]
     views += [view(passage(hit), hit.score - hits[0].score, hit) for hit in hits[:PASSAGES_READ]]
-    # The answer to a two-step question is mostly at its second step, which names little of the question.
+    # The second step of a two-step question names little of it, so it is read after the first.
     steps = [(hit, hit.bridge) for hit in hits if hit.bridge and results.share_in(hit.bridge.body) < ONE_STEP]
     steps.sort(key=lambda step: -results.share_in(step[0].body + step[1].body))
     for hit, start in steps[:STEPS_READ]:
-        views.append(view(passage(hit), start.score - hits[0].score, hit, start))
+        views.append(
+            view(passage(start) + passage(hit), start.score - hits[0].score + STEP_BONUS, hit, start)
+        )
     best = {each.text: each for each in sorted(views, key=lambda each: each.standing)}
     return [each for each in best.values() if each.lines]
 
@@ -148,6 +157,20 @@ def _fitness(words: str, question: str) -> float:
         (shape for asking, shape in _SHAPES.items() if re.search(asking, question, re.IGNORECASE)), ""
     )
     return 1 if re.search(wanted, words) else 0.1
+
+
+def _kind_fit(words: str, results: Results) -> float:
+    """Where a span is the subject of a document, that document's first line says what kind of thing it is."""
+    asked = _WANTED_KIND.search(results.query.focus)
+    wanted = set(terms(asked[1])) if asked else set()
+    own = [
+        hit
+        for hit in results.hits
+        if hit.lines[0].heading and states(words, re.split(r"[(,]", hit.lines[0].heading)[0])
+    ]
+    if not wanted or not own:
+        return 1
+    return KIND_BONUS if any(wanted & set(hit.lines[0].stems.split()) for hit in own) else KIND_PENALTY
 
 
 def _lines_at(lines: list[Line], start: int, end: int) -> tuple[Line, ...]:

@@ -24,7 +24,7 @@ class Budget:
             if cap is not None and used + tokens > cap:
                 raise CitewellError(
                     f"The monthly cap of {cap:,} cloud tokens leaves no room for this question; "
-                    "raise monthly_tokens in the settings."
+                    "raise it in the settings."
                 )
             write_json(self._path, self._months() | {_this_month(): max(used + tokens, 0)})
 

@@ -25,6 +25,7 @@ from core.settings import SettingsFile
 
 Events = Generator[Event, None, None]
 COMPUTED_CONFIDENCE = 0.9
+CALCULATOR = "calculator"
 STRICT_MARGIN = 3.0
 BEYOND_LOCAL = "A comparison across documents is beyond the local model."
 
@@ -163,6 +164,7 @@ class Cascade:
         return replace(
             blank,
             sentences=draft.cited.sentences,
+            model=CALCULATOR if case.worked else blank.model,
             citations=draft.cited.citations,
             confidence=round(confidence, 4),
             doubtful=doubtful,

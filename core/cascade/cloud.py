@@ -63,8 +63,10 @@ class Cloud:
             return "Summaries are written on this computer."
         if self._settings.current.cloud == "never":
             return "The cloud is turned off."
-        if not self._settings.current.cloud_url:
-            return "No cloud provider is set up."
+        try:
+            self._provider()
+        except CitewellError as error:
+            return str(error)
         sources = answer.citations or [passage.source for passage in answer.passages[:1]]
         drawn_on = {*answer.borrowed, *(ids.document_of(source.page_id) for source in sources)}
         if self._library.locked or self._library.documents.locked() & drawn_on:
@@ -217,7 +219,7 @@ class Cloud:
     def _provider(self) -> Provider:
         if provider := self.provider():
             return provider
-        raise CitewellError("No cloud provider is set up; set cloud_url and cloud_model in the settings.")
+        raise CitewellError("No cloud provider is set up in the settings.")
 
     def _model(self, key: str) -> CloudModel:
         return CloudModel(self._provider(), key)

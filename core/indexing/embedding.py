@@ -48,7 +48,8 @@ class Embedder:
         passages = self._library.texts.passages(sample)
         exact = self._library.vectors.known(encoder.name, (passage.digest for passage in passages))
         fitted = {passage.gist: exact[passage.digest] for passage in passages if passage.digest in exact}
-        if not fitted:
+        if len(fitted) < MESH_SAMPLE // 4:  # The passages mostly repeat, and so cost little anyway.
+            yield from self.embed_all(encoder, waiting, cancel)
             return
         self._encoders.fit_mesh(encoder, list(fitted), np.array(list(fitted.values()), np.float32), cancel)
         for start in range(0, len(waiting), MESH_BATCH):

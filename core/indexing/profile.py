@@ -72,6 +72,11 @@ class Profile:
     characters: int = 0
     complete: bool = True  # False while some pages await recognition.
 
+    @property
+    def in_series(self) -> bool:
+        """Whether others are likely to read much the same, for another party or year."""
+        return self.kind in PERIODIC_KINDS or self.kind == "contract"
+
 
 def kind_named(text: str) -> str:
     """The kind that the text names first."""

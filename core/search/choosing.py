@@ -23,7 +23,7 @@ class Choice:
 
 def choose(query: Query, documents: Collection[Document], mentions: Callable[[int, str], bool]) -> Choice:
     """Only documents of a known kind that come in series compete; the others are always searched."""
-    series = [d for d in documents if d.profile.kind in PERIODIC_KINDS or d.profile.kind == "contract"]
+    series = [d for d in documents if d.profile.in_series]
     if len(series) < 2:
         return Choice()
     subjects, least = _subjects(query, series)

@@ -30,6 +30,9 @@ LINES_KEPT = 5
 _LEANS = re.compile(
     r"^(?:\(|(?:This|These|That|Such|It|They|However|Also)\b)|\b(?:above|below|following|see)\b"
 )
+_BOILERPLATE = re.compile(
+    r"[☐☒]|check mark|forward-looking|by reference|all rights reserved|www\.", re.IGNORECASE
+)
 OPENING_BONUS = 0.3  # A document mostly begins by saying what it is about.
 OPENING_PASSAGES = 25
 SENTENCE_CHARACTERS = (50, 420)
@@ -119,10 +122,9 @@ class Outliner:
 
 
 def _substance(passage: StoredPassage, wanted: set[str]) -> float:
-    """Tables and scraps summarise nothing."""
+    """Tables, forms and scraps summarise nothing."""
     mentions = bool(wanted) and bool(
         wanted & set(terms(f"{passage.heading} {passage.text}", passage.language))
     )
-    return (
-        0.15 * mentions - 0.5 * passage.is_table - 0.3 * (len(passage.text) < 200 or "." not in passage.text)
-    )
+    is_dross = passage.is_table or bool(_BOILERPLATE.search(passage.text))
+    return 0.15 * mentions - 0.5 * is_dross - 0.3 * (len(passage.text) < 200 or "." not in passage.text)

@@ -243,3 +243,9 @@ def test_a_backup_restores_whole_and_never_over_a_library(engine, tmp_path):
     with closing(build_engine("moved")) as moved:
         assert listed(moved) == listed(engine) and moved.library.chats.answers(chat) == [answer]
         assert moved.viewer.open(answer.citations[0], CancelToken()).rectangles
+
+
+def test_passages_that_all_repeat_need_no_mesh(engine, tmp_path, monkeypatch):
+    monkeypatch.setattr(embedding, "MESH_SAMPLE", 20)
+    add(engine, write(tmp_path, "same.md", "# Note\n\nKilns fire at night.\n\n" * 60), quick=True)
+    assert listed(engine)["same.md"].status == "indexed"

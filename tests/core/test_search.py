@@ -125,3 +125,25 @@ def test_foreign_documents_are_found_in_their_own_language_and_in_english(engine
         "When does grafting take place?": "en.md",
     }
     assert {question: search(engine, question)[0].source.document for question in expected} == expected
+
+
+def test_contracts_with_other_parties_or_years_are_not_passed_off(engine, tmp_path):
+    def contract(party, year, days):
+        opening = f"This Supply Agreement, dated 1 March {year}, is between Tarn Ltd and {party} Ltd."
+        text = f"# Supply Agreement\n\n{opening}\n\n## Termination\n\nEither party may terminate on {days} days' notice."
+        return write(tmp_path, f"{days}.md", text)
+
+    add(
+        engine,
+        contract("Borel", 2021, 30),
+        contract("Borel", 2023, 45),
+        contract("Kessel", 2023, 90),
+        quick=True,
+    )
+    question = "How many days' notice ends the {} agreement?"
+    for which, days in (("2021 Borel", 30), ("2023 Borel", 45), ("Tarn and Kessel", 90)):
+        assert [citation.document for citation in ask(engine, question.format(which)).citations] == [
+            f"{days}.md"
+        ]
+    for which in ("Varnholt", "Tarn and Varnholt", "2019 Kessel"):
+        assert not ask(engine, question.format(which)).found

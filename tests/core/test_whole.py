@@ -129,6 +129,12 @@ def test_follow_ups_are_spelt_out_and_new_subjects_left_alone(before, question, 
     )
 
 
+def test_a_whole_question_about_the_same_document_is_left_alone():
+    previous = Answer("What does error E21 mean?", (Sentence("x"),), True, "local", "m")
+    question = "How often should the inlet filter be cleaned?"
+    assert resolve(question, previous, lambda text: True) == (question, False)
+
+
 def test_a_chat_follows_up_with_a_prompt_that_does_not_grow(engine, scripted, tmp_path):
     add(engine, write(tmp_path, "a.md", LIGHTHOUSE), write(tmp_path, "b.md", ORCHARD), quick=True)
     chat = engine.library.chats.create("c")
