@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 UNSUPPORTED_MARK = "[unsupported]"
+CALCULATOR = "calculator"  # The "model" of a figure that was computed in code.
 NOT_FOUND = "Not found."
 
 

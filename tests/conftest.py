@@ -1,29 +1,12 @@
 import keyring
 import pytest
-from keyring.backend import KeyringBackend
 
 from app.wiring import build_engine
 from core.answering.writers import HELPERS
 from core.errors import CancelToken
 from models import download
+from tests.support.keyrings import MemoryKeyring
 from tests.support.scripted import ScriptedModel
-
-
-class MemoryKeyring(KeyringBackend):
-    priority = 1
-
-    def __init__(self):
-        super().__init__()
-        self.saved = {}
-
-    def get_password(self, service, username):
-        return self.saved.get((service, username))
-
-    def set_password(self, service, username, password):
-        self.saved[service, username] = password
-
-    def delete_password(self, service, username):
-        del self.saved[service, username]
 
 
 @pytest.fixture(autouse=True)

@@ -80,7 +80,7 @@ class Preparation(QObject):
             self._show(title, ready=False)
         self._warming = self._workspace.start(
             self,
-            lambda engine, cancel: engine.writers.warm(cancel),
+            _warm,
             "warm",
             done=lambda _: self._show(title, ready=True),
             failed=self._fail_to_load,
@@ -133,3 +133,8 @@ def _title(engine: "Engine", _: CancelToken) -> str | None:
 
     name = engine.writers.name()
     return None if model_manager.awaits_download(name) else model_manager.title(name)
+
+
+def _warm(engine: Engine, cancel: CancelToken) -> None:
+    engine.writers.warm(cancel)
+    engine.library.index.start()

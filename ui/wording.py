@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from core.events import Downloading, Progress
-from core.records import Answer
+from core.records import CALCULATOR, Answer
 
 if TYPE_CHECKING:
     from core.whole.cards import Card
@@ -92,6 +92,7 @@ def origin(answer: Answer) -> str:
         "cloud": f"Written in the cloud by {answer.model}",
         "quote": "Quoted from the documents",
     }[answer.route]
+    writer = "Computed from the cited figures" if answer.model == CALCULATOR else writer
     writer += f" · {count(answer.pages_read, 'page')} read" * bool(answer.pages_read)
     return writer + f" · {answer.total_seconds:.1f} s" * (answer.total_seconds >= 0.05)
 

@@ -48,7 +48,7 @@ def _search(arguments: argparse.Namespace) -> int:
         engine.encoders.start()
 
         def search(question: str, scope: list[int] | None, prints: bool) -> dict[str, Any]:
-            passages = engine.searcher.search(question, scope, CancelToken()).passages()
+            passages = engine.searcher.passages(question, scope, CancelToken())
             if prints:
                 found = (
                     f"{n}. {passage.source.place}\n{passage.text}\n" for n, passage in enumerate(passages, 1)

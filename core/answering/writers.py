@@ -1,7 +1,7 @@
 """Gets the models that answering needs, and knows which language model is in use."""
 
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 
 from core.answering.prompts import PREFIXES
 from core.errors import CancelToken
@@ -37,17 +37,14 @@ class Writers:
         writer = catalogue.find(chosen) if chosen else loading.default_candidates()[0]
         return [entry for entry in (*HELPERS, writer) if entry and not locate(entry)]
 
-    def download_helpers(self, entries: tuple[Entry, ...], cancel: CancelToken) -> Iterator[Event]:
-        try:
-            for entry in entries:
-                yield from self._encoders.fetch(entry, cancel)
-        except ModelError as error:
-            yield Notice(f"{error} Until then, answers are rougher.")
-
     def download(self, cancel: CancelToken, seek_default: bool) -> Generator[Event, None, None]:
         """Without `seek_default`, any installed language model will do and no connection is opened."""
         self._encoders.allow_retry()
-        yield from self.download_helpers(HELPERS, cancel)
+        try:
+            for helper in HELPERS:
+                yield from self._encoders.fetch(helper, cancel)
+        except ModelError as error:
+            yield Notice(f"{error} Until then, answers are rougher.")
         chosen, default = self._settings.current.model, loading.default_candidates()[0]
         if chosen:
             yield from () if chosen == QUOTE else loading.download(chosen, cancel)

@@ -19,13 +19,12 @@ from core.errors import CancelToken
 from core.events import Answered, ConsentNeeded, Event, Sources, Token
 from core.library.library import Library
 from core.priority import Priority
-from core.records import NOT_FOUND, Answer, Outbound, Sentence
+from core.records import CALCULATOR, NOT_FOUND, Answer, Outbound, Sentence
 from core.search.searcher import Searcher
 from core.settings import SettingsFile
 
 Events = Generator[Event, None, None]
 COMPUTED_CONFIDENCE = 0.9
-CALCULATOR = "calculator"
 STRICT_MARGIN = 3.0
 BEYOND_LOCAL = "A comparison across documents is beyond the local model."
 

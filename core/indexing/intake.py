@@ -29,10 +29,7 @@ from models.host import Hosted, ProcessFailed
 
 NO_TEXT = "It holds no text that could be read; add a version with text or a clearer scan."
 LISTED_PAGES = 20
-
-
-class _StillChanging(Exception):
-    """The file was written to while it was being copied."""
+COPY_ATTEMPTS = 5
 
 
 class Intake:
@@ -60,9 +57,6 @@ class Intake:
                         self._link(job, document, seen)
                 if not document:
                     self._read_new(job, copy, digest, seen, reader, cancel)
-            return None
-        except _StillChanging:
-            cancel.sleep(1)
             return None
         except (Unreadable, ProcessFailed) as error:
             needs_password = isinstance(error, PasswordNeeded)
@@ -177,25 +171,26 @@ class Intake:
 
 
 def _copy(source: Path, target: Path, seen: dict[str, str], cancel: CancelToken) -> str:
-    """Copy a file, note its state in `seen`, and return its hash."""
-    digest = hashlib.sha256()
+    """Copy a file once it holds still, note its state in `seen`, and return its hash."""
     try:
-        status = source.stat()
-        seen |= {"stamp": stamp_of(status), "inode": str(status.st_ino), "mount": mount_of(source)}
-        if not stat.S_ISREG(status.st_mode):
-            raise Unreadable("It is not an ordinary file.")
-        if target.suffix not in SUFFIXES:
-            raise Unreadable(f"Its kind is not one that Citewell reads ({', '.join(sorted(SUFFIXES))}).")
-        limits.check_size(status.st_size)
-        with source.open("rb") as original, target.open("wb") as copy:
-            while block := original.read(1 << 20):
-                cancel.check()
-                digest.update(block)
-                copy.write(block)
-        if stamp_of(source.stat()) != seen["stamp"]:
-            raise _StillChanging
+        for _ in range(COPY_ATTEMPTS):
+            status, digest = source.stat(), hashlib.sha256()
+            seen |= {"stamp": stamp_of(status), "inode": str(status.st_ino), "mount": mount_of(source)}
+            if not stat.S_ISREG(status.st_mode):
+                raise Unreadable("It is not an ordinary file.")
+            if target.suffix not in SUFFIXES:
+                raise Unreadable(f"Its kind is not one that Citewell reads ({', '.join(sorted(SUFFIXES))}).")
+            limits.check_size(status.st_size)
+            with source.open("rb") as original, target.open("wb") as copy:
+                while block := original.read(1 << 20):
+                    cancel.check()
+                    digest.update(block)
+                    copy.write(block)
+            if stamp_of(source.stat()) == seen["stamp"]:
+                return digest.hexdigest()
+            cancel.sleep(1)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT) or error.filename == str(target):
             raise  # The library's trouble, not this file's: the job stays queued.
         raise Unreadable(f"It could not be opened ({error.strerror}); add it again once it can be.") from None
-    return digest.hexdigest()
+    raise Unreadable("It is still being written; add it again once that is done.")

@@ -81,11 +81,12 @@ class VectorIndex:
             yield sum(last - start + 1 for _, start, last in behind)
             cancel.check()
 
-    def open(self, cancel: CancelToken) -> None:
-        """Start Chroma ahead of the searches of a long session."""
+    def start(self) -> None:
+        """Begin loading Chroma, for a front that will search many times."""
         with self._lock:
             if self._own() and self._applied:
-                self._call("release", [], cancel=cancel)
+                self._process.start()
+                self._started = True
 
     def is_sound(self) -> bool | None:
         """Whether Chroma holds all that it should, or None while another process owns it."""

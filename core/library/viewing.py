@@ -39,10 +39,6 @@ class Viewer:
     def open(self, citation: Citation, cancel: CancelToken) -> View:
         return self.open_page(citation.page_id, cancel, citation.start, citation.end)
 
-    def open_document(self, document: int, cancel: CancelToken, index: int = 0) -> View:
-        """`index` counts pages, or the parts of a format without pages, from 0."""
-        return self.open_page(ids.page_id(document, index), cancel)
-
     def page_count(self, document: int) -> int:
         return self._library.database.value(
             "SELECT count(*) FROM pages WHERE id BETWEEN ? AND ?", *ids.document_range(document)

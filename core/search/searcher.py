@@ -98,6 +98,17 @@ class Searcher:
                 hit.lines = self.lines_between(min(hit.cosines), max(hit.cosines))
             return Results(query, choice, keywords, [hit for hit in hits[:count] if hit.lines])
 
+    def passages(self, question: str, scope: Collection[int] | None, cancel: CancelToken) -> list[Passage]:
+        """A full list for plain search: where the chosen documents are short, the others follow them."""
+        results = self.search(question, scope, cancel)
+        found, others = results.passages(), results.choice.passed_over
+        if len(found) < RESULTS and others:
+            more = self.passages(question, others, cancel)[: RESULTS - len(found)]
+            found += [
+                replace(passage, score=min([passage.score, *(p.score for p in found)])) for passage in more
+            ]
+        return found
+
     def judge(self, query: Query, texts: list[tuple[str, str]], cancel: CancelToken) -> list[float]:
         """The reranker's logit for each text and its language. Only English meets the English reranker."""
         logits = [UNJUDGED] * len(texts)

@@ -69,6 +69,7 @@ def test_reports_are_told_apart_by_content_not_by_file_name(engine, tmp_path):
     for number, (company, year) in enumerate(reports):
         source = search(engine, f"What was {company.split()[0]}'s top line in FY{year % 100}?")[0].source
         assert (source.document, source.page) == (f"scan{number}.pdf", 3)
+    assert len(search(engine, "What was Borel's revenue in 2022?")) == 8
     assert "but none for 2016" in ask(engine, "What was Borel's revenue in 2016?").text
     assert not ask(engine, "What was Kessel's revenue in 2022?").found
 

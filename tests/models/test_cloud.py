@@ -18,6 +18,7 @@ from models.cloud.provider import Provider
 from models.language.interface import Piece, Prompt, Turn
 from tests.support import cloud_server as mock
 from tests.support.cloud_server import KEY, Answer, CloudServer, Failure
+from tests.support.keyrings import MemoryKeyring
 
 PROMPT = Prompt((Turn("system", "Be brief."), Turn("user", "Q?"), Turn("assistant", "A.")), "Où est-ce ?", 50)
 
@@ -245,22 +246,6 @@ def test_events_survive_any_chunking(cuts, newline):
     edges = [0, *sorted(cuts), None]
     chunks = [data[edges[i] : edges[i + 1]] for i in range(len(cuts) + 1)]
     assert list(event_data(chunks)) == ["é\u2028x", "one\ntwo"]
-
-
-class MemoryKeyring(keyring.backend.KeyringBackend):
-    priority = 0
-
-    def __init__(self):
-        self.saved = {}
-
-    def get_password(self, service, username):
-        return self.saved.get((service, username))
-
-    def set_password(self, service, username, password):
-        self.saved[service, username] = password
-
-    def delete_password(self, service, username):
-        del self.saved[service, username]
 
 
 def use_keyring(monkeypatch, backend):

@@ -75,7 +75,7 @@ def listed(engine):
 
 
 def search(engine, question, scope=None):
-    return engine.searcher.search(question, scope, CancelToken()).passages()
+    return engine.searcher.passages(question, scope, CancelToken())
 
 
 def final(events):
