@@ -1,7 +1,7 @@
 """The baseline: a re-creation of what Open WebUI and AnythingLLM do by default, and not those products.
 
 pypdf page by page, chunks of 1,000 characters overlapping by 100, all-MiniLM-L6-v2 in sentence-transformers,
-Chroma with the text stored, the top 4 chunks, and llama-cpp-python's chat completion with its default threads.
+Chroma with the text stored, the top 4 chunks, and llama-cpp-python's chat completion with default threads.
 
     python -m benchmarks.baseline STORE DOCUMENTS_FOLDER
 """

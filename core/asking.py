@@ -17,10 +17,12 @@ from core.text.terms import terms
 from core.whole.summaries import Summaries
 
 _SUMMARY = re.compile(
-    r"(?i)^(?:please |can you |could you )?(?:summari[sz]e|give me (?:a|an) (?:summary|overview)(?: of)?|tl;?dr)\b(.*?)[.?!]*$"
+    r"(?i)^(?:please |can you |could you )?(?:summari[sz]e|give me (?:a|an) "
+    r"(?:summary|overview)(?: of)?|tl;?dr)\b(.*?)[.?!]*$"
 )
 _THIS = re.compile(
-    r"(?i)(?:\b(?:in|of|from) )?\b(?:(?:this|that|the|my) (?:document|file|pdf|report|paper|contract|article|page|manual)|this|it)\b|\bplease\b"
+    r"(?i)(?:\b(?:in|of|from) )?\b(?:(?:this|that|the|my) (?:document|file|pdf|report|"
+    r"paper|contract|article|page|manual)|this|it)\b|\bplease\b"
 )
 
 

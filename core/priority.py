@@ -33,7 +33,7 @@ class Priority:
             cancel.sleep(0.02)
 
     def when_idle(self, work: Callable[[CancelToken], Result], cancel: CancelToken) -> Result:
-        """Do work that holds the language model. A question stops it at once, and it starts over afterwards."""
+        """Do work that holds the language model. A question stops it, and it starts over afterwards."""
         while True:
             self._idle_work = stop = _Either(cancel)
             self.give_way(cancel)

@@ -56,9 +56,8 @@ class SettingsFile:
     def _saved(self) -> Settings:
         try:
             saved = json.loads(self.path.read_bytes()) if self.path.exists() else {}
-            return Settings(
-                **{field.name: saved[field.name] for field in fields(Settings) if field.name in saved.keys()}
-            )  # noqa: SIM118
+            known = saved.keys() & {field.name for field in fields(Settings)}
+            return Settings(**{name: saved[name] for name in known})
         except (ValueError, AttributeError, UsageError) as error:
             raise CitewellError(
                 f"{self.path} is not valid ({str(error).rstrip('.')}); correct or delete it."

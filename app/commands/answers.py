@@ -81,7 +81,7 @@ def ask_leave(engine: "Engine", outbound: Outbound) -> Outbound | None:
 
 
 def print_answer(answer: Answer, streamed: str = "") -> None:
-    # The streamed words were not yet checked, so the answer is said again if checking changed more than its end.
+    # The streamed words were unchecked, so an answer that differs from them is said again.
     if answer.text.startswith(streamed.strip()):
         output.say(answer.text.removeprefix(streamed.strip()))
     else:

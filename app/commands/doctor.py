@@ -45,4 +45,5 @@ def _models(engine: "Engine") -> str:
 
 def _cloud(engine: "Engine") -> str:
     provider = engine.cloud.provider()
-    return f"The cloud is set to {engine.settings.current.cloud}, with {provider.url if provider else 'no provider'}."
+    recipient = provider.url if provider else "no provider"
+    return f"The cloud is set to {engine.settings.current.cloud}, with {recipient}."

@@ -47,7 +47,8 @@ def _list(arguments: argparse.Namespace) -> int:
 
     def line(entry: "Listed") -> str:
         pages = f"{entry.pages} p." if entry.pages else ""
-        return f"{entry.status:<10} {pages:>8}  {entry.name}{' (locked)' * entry.locked}  {entry.problem}".rstrip()
+        name = entry.name + " (locked)" * entry.locked
+        return f"{entry.status:<10} {pages:>8}  {name}  {entry.problem}".rstrip()
 
     return output.report(arguments, list(map(record, listed)), map(line, listed))
 

@@ -85,5 +85,8 @@ def _calibrate(arguments: argparse.Namespace) -> int:
         answers.ready(engine, warm=True)
         *_, result = output.shown(calibrate(engine, trials, CancelToken()))
     assert isinstance(result, Calibrated)
-    line = f"{result.model} was right on {result.right} of {result.questions} answers; its confidence now reflects that."
+    line = (
+        f"{result.model} was right on {result.right} of {result.questions} "
+        "answers; its confidence now reflects that."
+    )
     return output.report(arguments, asdict(result), [line])

@@ -24,7 +24,7 @@ OPENING_LINES = 3
 
 
 def choose_side(question: str, names: list[str], sides: list[Results]) -> Hint | None:
-    """By date where the question is about order in time, and otherwise by whose passage says what is asked."""
+    """By date where the question is about order in time, else by whose passage says what is asked."""
     own = [_own_lines(name, side) for name, side in zip(names, sides, strict=True)]
     if not all(own):
         return None

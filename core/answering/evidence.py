@@ -1,4 +1,4 @@
-"""Picks the few lines that a reply is written from. A short prompt is quicker, and a small model does better."""
+"""Picks the few lines that a reply is written from. On a short prompt, a model is quicker and better."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Spells a follow-up out as a whole question. Only the last turn counts, so prompts never grow with a chat."""
+"""Spells a follow-up out as a whole question. Only the last turn counts, so prompts never grow."""
 
 import re
 from collections.abc import Callable
@@ -17,7 +17,8 @@ _ASKS = re.compile(
     re.IGNORECASE,
 )
 _PRONOUN = re.compile(
-    r"\b(?:(he|she|him)|(his|her)|(its|their)|(it|they|them)|(?<!\bis )(?<!\bare )there\b(?! (?:is|are|was|were)))\b",
+    r"\b(?:(he|she|him)|(his|her)|(its|their)|(it|they|them)|(?<!\bis "
+    r")(?<!\bare )there\b(?! (?:is|are|was|were)))\b",
     re.IGNORECASE,
 )
 _POINTER = re.compile(r"\b(?:this|these|those|that(?= *\?|$| \w+ *\?)|the same)\b", re.IGNORECASE)

@@ -26,14 +26,17 @@ ONE_STEP = 0.9  # A passage with this much of the question needs no second one.
 _FIGURES = re.compile(r"\d\W+\d[\d,.]*\W*$")
 _MORE_ITEMS = re.compile(r"(?:(?:, [^,;.()]{1,60}){0,12},? (?:and|or) [^,;.()]{1,60})(?=[,;.(]|$)")
 _WANTED_KIND = re.compile(
-    r"(?:^|\b(?:in|for|of|by|to|as|is|was|at|on) )(?:[Ww]hat|[Ww]hich) (?!(?:is|was|are|were|did|does|do)\b)((?:\S+ ?){1,3})"
+    r"(?:^|\b(?:in|for|of|by|to|as|is|was|at|on) )(?:[Ww]hat|[Ww]hich) (?!(?:is|"
+    r"was|are|were|did|does|do)\b)((?:\S+ ?){1,3})"
 )
 KIND_BONUS = 2.0
 KIND_PENALTY = 0.15
 STEP_BONUS = 1.0
 _SHAPES = {
     r"\b(what|which) year\b": r"\d{3}",
-    r"\bhow many\b|\bpopulation of\b|\bwhat percent": r"(?i)\d|\b(no|one|tw|thr|thi|fou|fi|six|sev|eig|nin|ten|ele|half|doz|hun|tho|mil)",
+    r"\bhow many\b|\bpopulation of\b|\bwhat percent": (
+        r"(?i)\d|\b(no|one|tw|thr|thi|fou|fi|six|sev|eig|" r"nin|ten|ele|half|doz|hun|tho|mil)"
+    ),
     r"\b(what|which) (city|town|country|county|state|company|actor|actress|author)\b": r"[A-Z]",
 }
 

@@ -21,8 +21,14 @@ class Kind(Enum):
 
 _LEAD = r"^(?:[^,?]{0,80},\s*)?(?:please\s+)?"
 _PATTERNS = {
-    Kind.MENTION: r"^does (it|th(e|is) (document|file|contract|agreement|report|paper)) (mention|contain|include|have|discuss)\b",
-    Kind.COMPARISON: r"\b(compare|contrast|differences? between|versus|vs\.?)(?!\w)|^how (do|does|did|is|are) .* differ",
+    Kind.MENTION: (
+        r"^does (it|th(e|is) (document|file|contract|agreement|report|paper)) "
+        r"(mention|contain|include|have|discuss)\b"
+    ),
+    Kind.COMPARISON: (
+        r"\b(compare|contrast|differences? between|versus|vs\.?)(?!\w)|"
+        r"^how (do|does|did|is|are) .* differ"
+    ),
     Kind.LIST: _LEAD + r"(list|enumerate|name (all|the)|give (me )?all|what are all"
     r"|(what|which) steps)|\b(as|in) (a )?list\b",
     Kind.CLAUSE: _LEAD + r"(quote|what (does|do) .* (say|state|provide)\b|what (is|are) .*\bclause\W*$)",
@@ -61,7 +67,8 @@ def is_about_all(question: str) -> bool:
     documents = "(document|file|contract|agreement|report|filing|paper|compan(y|ie)|lease|invoice)s?"
     return bool(
         re.search(
-            rf"(?i)\b((each|every|all|any)( of)?|(which|how many)( of)?(?= (\w+ )?\w+s\b))( (these|the|my|our))? {documents}\b",
+            r"(?i)\b((each|every|all|any)( of)?|(which|how many)( of)?(?= (\w+ )?\w+s\b))"
+            rf"( (these|the|my|our))? {documents}\b",
             question,
         )
     )

@@ -35,7 +35,8 @@ _NUMBER_WORDS = [
 ]
 _SPELT = re.compile(rf"\b({'|'.join(_NUMBER_WORDS[2:])})\b", re.IGNORECASE)
 _NEGATION = re.compile(
-    r"\b(?:not(?! only)|no(?!\. ?\d)|never|neither|nor|none|cannot|without|nicht|kein\w*|nunca|не|нет)\b|n['’]t\b|[不没]",
+    r"\b(?:not(?! only)|no(?!\. ?\d)|never|neither|nor|none|cannot|without|"
+    r"nicht|kein\w*|nunca|не|нет)\b|n['’]t\b|[不没]",
     re.IGNORECASE,
 )
 _CLAUSE_BREAK = re.compile(r"[,;:()]|\b(?:but|and|while|although|because|which|that|if|unless)\b")

@@ -21,4 +21,5 @@ def reason_for(case: Case, draft: Draft, signals: dict[str, float], doubtful: bo
         "small models are often wrong on questions of this kind": not case.hint,
     }
     named = [doubt for doubt, holds in doubts.items() if holds][:2]
-    return f"The local answer is doubtful: {' and '.join(named) or 'it is less certain than the dial asks for'}.{replaced}"
+    why = " and ".join(named) or "it is less certain than the dial asks for"
+    return f"The local answer is doubtful: {why}.{replaced}"

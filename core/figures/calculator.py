@@ -21,7 +21,7 @@ OWNER_WEIGHT = 0.25
 
 @dataclass(frozen=True)
 class Figure:
-    """One of: a single cell for the model to put in words, a result with its working, or why there is none."""
+    """A single cell for the model to put in words, a result with its working, or why there is none."""
 
     hint: Hint | None = None
     worked: Cited | None = None

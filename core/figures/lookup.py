@@ -18,7 +18,8 @@ CLEAR_LEAD = 0.5
 _NEUTRAL = set(phrase("total net consolidated").split())
 _HARMLESS = _NEUTRAL | set(
     phrase(
-        "loss income earnings cash used provided expense property plant equipment intangibles merchandise trade sold attributable "
+        "loss income earnings cash used provided expense property plant equipment "
+        "intangibles merchandise trade sold attributable "
         "shareholders shareowners stockholders inc co corporation company"
     ).split()
 )

@@ -20,12 +20,13 @@ _MANNER = set(
     terms(
         "amount value figure level year years end ended fiscal fy annual full usd dollars thousands millions "
         "billions report reported company have has generate generated earn make made spend spent record "
-        "calculate compute give tell unadjusted percent percentage overall based data profile period positive negative roughly approximately"
+        "calculate compute give tell unadjusted percent percentage overall based data profile period "
+        "positive negative roughly approximately"
     )
 )
 _OPERATIONS: dict[Operation, str] = {
-    "change": r"\b(?:grow(?:th|n)?(?: rate)?|grew|change[ds]?|increased?|decreased?|decline[ds]?|rise|fall|drop"
-    r"|difference|differ|compared?|improv(?:e|ed|ing)|higher|lower|versus|vs)\b",
+    "change": r"\b(?:grow(?:th|n)?(?: rate)?|grew|change[ds]?|increased?|decreased?|decline[ds]?"
+    r"|rise|fall|drop|difference|differ|compared?|improv(?:e|ed|ing)|higher|lower|versus|vs)\b",
     "average": r"\b(?:(?:\d+|two|three|four|five)[ -]year )?(?:average|mean)\b",
     "sum": r"\b(?:sum|combined|together|cumulative)\b",
 }
@@ -37,7 +38,8 @@ _DEFINITION = re.compile(
     re.IGNORECASE,
 )
 _SOURCE = re.compile(
-    r"\b(?:balance sheets?|(?:income|cash flows?|P&L) statements?|statements? of (?:income|operations|cash flows|financial position))",
+    r"\b(?:balance sheets?|(?:income|cash flows?|P&L) statements?"
+    r"|statements? of (?:income|operations|cash flows|financial position))",
     re.IGNORECASE,
 )
 # Brackets that give a unit, an acronym or a former name. Any others may narrow what is meant.

@@ -20,7 +20,7 @@ DEFAULT_LIMIT = 100
 
 
 class Crawler:
-    """`begin` and `refresh` only queue. The indexer does the crawling, so it stops and resumes with the rest."""
+    """`begin` and `refresh` only queue. The indexer crawls, so that stops and resumes with the rest."""
 
     def __init__(self, library: Library, intake: Intake) -> None:
         self._library = library

@@ -153,10 +153,13 @@ class Intake:
         )
 
     def _link(self, job: Job, document: int, seen: dict[str, str]) -> None:
-        """Point the source at its new version. A lock passes on from the source, its last version or a copy."""
+        """Point the source at its new version. It inherits a lock from its last version or a copy."""
         database, library = self._database, self._library
         for former, locked in database.rows("SELECT document, locked FROM sources WHERE id = ?", job.source):
-            inherits = "SELECT max(locked) FROM documents WHERE id = ? OR hash = (SELECT hash FROM documents WHERE id = ?)"
+            inherits = (
+                "SELECT max(locked) FROM documents WHERE id = ? OR hash = "
+                "(SELECT hash FROM documents WHERE id = ?)"
+            )
             if locked or database.value(inherits, former, document):
                 database.update("documents", document, locked=True)
             library.sources.finish(job, document=document, **seen)

@@ -25,7 +25,9 @@ KINDS = {
     "quarterly report": r"\b10-?q\b|quarterly report|interim report|half-year(?:ly)? report",
     "annual report": r"\b10-?k\b|\b20-?f\b|annual report",
     "current report": r"\b8-?k\b",
-    "earnings release": r"earnings (?:release|report|call)|\b(?:report|announce)(?:s|e?d)?\b.{0,70}\bresults\b",
+    "earnings release": (
+        r"earnings (?:release|report|call)|\b(?:report|" r"announce)(?:s|e?d)?\b.{0,70}\bresults\b"
+    ),
     "contract": r"\b(?:agreement|contract|lease|deed)\b",
     "manual": r"\b(?:manual|handbook|user.{0,2} guide|instructions|data ?sheet)\b",
     "paper": r"\babstract\b|\barxiv\b",
@@ -46,13 +48,16 @@ _PARTY = re.compile(
 _SELF_REFERENCE = re.compile(r"\b(?:This|THIS) (?:[A-Z]\w+ ){1,5}|\btoday (?:announc|report).{0,80}")
 _EXCHANGE = re.compile(r"stock (exchange|market)|NYSE", re.IGNORECASE)  # Where shares are listed.
 _TICKER = re.compile(
-    r"\((?i:NYSE|Nasdaq|LSE): ?([A-Z]{2,5})\)|(?i:common stock)[^\n]{0,45}? ([A-Z]{2,5}) (?:The )?(?:New York|N[Aa])"
+    r"\((?i:NYSE|Nasdaq|LSE): ?([A-Z]{2,5})\)|(?i:common stock)[^\n]{0,45}? "
+    r"([A-Z]{2,5}) (?:The )?(?:New York|N[Aa])"
 )
 # Capitalised in every report and contract, and so nobody's name.
 _GENERIC = frozenset(
     terms(
-        "January February March April May June July August September October November December table contents "
-        "item note form part page section exhibit annual report total non US United States statement agreement "
+        "January February March April May June July August September "
+        "October November December table contents "
+        "item note form part page section exhibit annual report total "
+        "non US United States statement agreement "
         "party company corporation corp inc incorporated co LLC LLP Ltd limited plc GmbH AG group holdings "
         "international registrant smaller reporting emerging growth shell"
     )
@@ -116,7 +121,7 @@ class Profiler:
 
 
 def _self_description(cover: str) -> str:
-    """Titles, and sentences in which a document says what it is. Merely mentioning a contract does not count."""
+    """Titles, and sentences in which a document says what it is. Mentioning a contract does not count."""
     titles = [
         line
         for line in cover.splitlines()
@@ -140,7 +145,7 @@ def _name_terms(name: str) -> list[str]:
 
 
 def _names(opening: str, text: str, parties: list[str]) -> dict[str, float]:
-    """1 for the terms and initials of the parties; less for other words that the document keeps capitalising."""
+    """1 for the parties' terms and initials; less for other words that it keeps capitalising."""
     capitalised: Counter[str] = Counter()
     plain: Counter[str] = Counter()
     for word, count in Counter(TOKEN.findall(text)).items():

@@ -74,7 +74,8 @@ class Chats:
     def erase_answers_from(self, documents: list[int]) -> None:
         """An answer that cites one of the documents goes; any other only loses their passages."""
         rows = self._database.rows(
-            f"SELECT id, answer FROM messages WHERE id IN (SELECT message FROM uses WHERE document {IN_LIST})",
+            "SELECT id, answer FROM messages WHERE id IN (SELECT message "
+            f"FROM uses WHERE document {IN_LIST})",
             as_list(documents),
         )
         for message, text in rows:

@@ -116,7 +116,8 @@ class Documents:
         revision, (seen, known) = self.revision(), self._searchable
         if revision != seen:
             rows = self._database.rows(
-                "SELECT id, hash, name, encoder, pages FROM documents WHERE state IN ('searchable', 'indexed')"
+                "SELECT id, hash, name, encoder, pages FROM documents "
+                "WHERE state IN ('searchable', 'indexed')"
             )
             # Profiles are slow to parse, so only new ones are, and those that recognition may change.
             profiles = {id_: old.profile for id_, old in known.items() if old.profile.complete}

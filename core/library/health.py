@@ -63,7 +63,8 @@ def rebuild(library: Library, cancel: CancelToken) -> None:
                 library.texts.store(page_id, [cutter.cut(page)])
             database.update("documents", document, state="searchable")
         database.run(
-            "DELETE FROM vectors WHERE NOT EXISTS (SELECT 1 FROM passages WHERE id = passage AND passages.digest = vectors.digest)"
+            "DELETE FROM vectors WHERE NOT EXISTS (SELECT 1 FROM passages WHERE id "
+            "= passage AND passages.digest = vectors.digest)"
         )
         database.run("UPDATE passages SET embedded = 1 + (sequence > 0) FROM vectors WHERE passage = id")
         library.vectors.retire_all_shards()

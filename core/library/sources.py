@@ -46,7 +46,8 @@ class Sources:
                 )
                 if locked:
                     self._database.run(
-                        "UPDATE documents SET locked = 1 WHERE id = (SELECT document FROM sources WHERE id = ?)",
+                        "UPDATE documents SET locked = 1 WHERE id = (SELECT "
+                        "document FROM sources WHERE id = ?)",
                         queued[-1],
                     )
         return queued

@@ -70,7 +70,7 @@ class Vectors:
 
     def shards(self) -> dict[str, tuple[int, int]]:
         """Each Chroma folder that should exist, with its first and last sequence number."""
-        epochs = {number: epoch for number, epoch in self._database.rows("SELECT number, epoch FROM shards")}
+        epochs = dict(map(tuple, self._database.rows("SELECT number, epoch FROM shards")))
         last = self._database.meta("sequence")
         return {
             f"{first // SHARD_SIZE}-{epochs.get(first // SHARD_SIZE, 0)}": (

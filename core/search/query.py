@@ -18,7 +18,8 @@ BRIEF_CHARACTERS = 120
 ASIDE_WEIGHT = 0.4
 _PAGE = re.compile(r"\b(?:page ?\(?([1-9]\d{0,4})\b|(?:first|cover|front|title) page)", re.IGNORECASE)
 _FIGURE_WORDS = re.compile(
-    r"\b(how (much|many)|amount|total|percent\w*|ratio|rate|margin|highest|lowest|largest|best|worst|table)\b|%",
+    r"\b(how (much|many)|amount|total|percent\w*|ratio|rate|margin|"
+    r"highest|lowest|largest|best|worst|table)\b|%",
     re.IGNORECASE,
 )
 

@@ -1,7 +1,7 @@
 """The first ranking of candidate pages and passages, by words, titles, meaning and tables."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from core.library import ids
@@ -67,7 +67,7 @@ def score(hits: list[Hit], query: Query, keywords: Keywords, fit: dict[int, floa
         )
 
     floor = WEAK_MATCH * sum(words.values())  # The best of several poor matches is still poor.
-    signals = {
+    signals: dict[str, Sequence[float]] = {
         "words": _scaled((bm25(words, hit.body) for hit in hits), floor),
         "pairs": _scaled((bm25(pairs, hit.body) for hit in hits), floor / 4),
         "title": _scaled((bm25(words | pairs, hit.title) for hit in hits), floor),

@@ -1,4 +1,4 @@
-"""A cited card for each document, written in idle time. A field that the text does not support stays empty."""
+"""A cited card for each document, written in idle time. A field without support stays empty."""
 
 import json
 import re
@@ -72,7 +72,8 @@ class Cards:
 
     def missing(self) -> list[int]:
         return self._library.database.column(
-            "SELECT id FROM documents WHERE state = 'indexed' AND NOT EXISTS (SELECT 1 FROM notes WHERE document = id AND key = ?)",
+            "SELECT id FROM documents WHERE state = 'indexed' AND NOT EXISTS (SELECT "
+            "1 FROM notes WHERE document = id AND key = ?)",
             KEY,
         )
 

@@ -37,7 +37,7 @@ class Summaries:
     def summarize(
         self, document_id: int, focus: str, cancel: CancelToken, chat: int | None = None, question: str = ""
     ) -> Generator[Event, None, None]:
-        """The model's points are kept as they come, so a stopped summary resumes and a finished one is instant."""
+        """Points are kept as they come, so a stopped summary resumes and a finished one is instant."""
         started = time.monotonic()
         document = self._library.documents.searchable().get(document_id)
         if not document:
@@ -76,7 +76,10 @@ class Summaries:
                     route="local",
                     confidence=REWORDED_CONFIDENCE,
                     model=model.load(cancel).name,
-                    reason="The model put each part's key sentences in its own words; where those were not supported, one is quoted.",
+                    reason=(
+                        "The model put each part's key sentences in its own words; where "
+                        "those were not supported, one is quoted."
+                    ),
                 )
         yield Answered(
             self._library.chats.save(replace(answer, total_seconds=time.monotonic() - started), chat)

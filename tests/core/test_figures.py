@@ -41,13 +41,22 @@ def report(engine, tmp_path, scripted):
 
 def test_arithmetic_is_done_in_code_with_its_working(report, scripted):
     expected = {
-        "What was Tarn's gross margin in 2022?": "Gross margin in 2022: 40.0% = $5,000 million / $12,500 million.",
-        "How much did revenue grow from 2021 to 2022?": "Rate of change: 25.0% = ($12,500 million − $10,000 million) / $10,000 million.",
-        "What is the difference between revenue and cost of sales in 2021?": "$3,500 million = $10,000 million − $6,500 million.",
-        "What is the sum of revenue in 2021 and 2022?": "$22,500 million = $10,000 million + $12,500 million.",
-        "What was cost of sales as a percent of revenue in 2021?": "65.0% = $6,500 million / $10,000 million.",
+        "What was Tarn's gross margin in 2022?": (
+            "Gross margin in 2022: 40.0% = $5,000 million / $12,500 million."
+        ),
+        "How much did revenue grow from 2021 to 2022?": (
+            "Rate of change: 25.0% = ($12,500 million − $10,000 million) / $10,000 million."
+        ),
+        "What is the difference between revenue "
+        "and cost of sales in 2021?": "$3,500 million = $10,000 million − $6,500 million.",
+        "What is the sum of revenue in 2021 and 2022?": (
+            "$22,500 million = $10,000 million + $12,500 million."
+        ),
+        "What was cost of sales as a percent "
+        "of revenue in 2021?": "65.0% = $6,500 million / $10,000 million.",
         "What was Tarn's 2022 revenue in USD billions?": "$12.5 billion = $12,500 million.",
-        "What is the 2022 cover? Cover is defined as: gross profit / interest expense.": "121.95 = $5,000 million / $41 million.",
+        "What is the 2022 cover? Cover is defined as: "
+        "gross profit / interest expense.": "121.95 = $5,000 million / $41 million.",
     }
     for question, working in expected.items():
         answer = ask(report, question)

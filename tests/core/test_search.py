@@ -19,7 +19,8 @@ from tests.support.documents import (
 def test_meaning_finds_what_words_do_not(engine, tmp_path):
     add(engine, write(tmp_path, "a.md", LIGHTHOUSE), write(tmp_path, "b.md", ORCHARD))
     assert search(engine, "admission fee")[0].text == (
-        "Skerry Lighthouse\nVisiting\nThe tower is not open in winter. Tickets cost 12 euros and are sold at the boathouse."
+        "Skerry Lighthouse\nVisiting\nThe tower is not open in winter. Tickets "
+        "cost 12 euros and are sold at the boathouse."
     )
     assert {
         p.source.document for p in search(engine, "admission fee", [listed(engine)["b.md"].document_id])
@@ -131,7 +132,10 @@ def test_foreign_documents_are_found_in_their_own_language_and_in_english(engine
 def test_contracts_with_other_parties_or_years_are_not_passed_off(engine, tmp_path):
     def contract(party, year, days):
         opening = f"This Supply Agreement, dated 1 March {year}, is between Tarn Ltd and {party} Ltd."
-        text = f"# Supply Agreement\n\n{opening}\n\n## Termination\n\nEither party may terminate on {days} days' notice."
+        text = (
+            f"# Supply Agreement\n\n{opening}\n\n## Termination\n\nEither "
+            f"party may terminate on {days} days' notice."
+        )
         return write(tmp_path, f"{days}.md", text)
 
     add(

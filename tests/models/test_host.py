@@ -49,7 +49,10 @@ def test_a_stopped_stream_leaves_nothing_for_the_next_request(hosted):
 
 
 def test_a_child_exits_when_its_parent_is_killed():
-    script = "from models.host import Hosted; h = Hosted('x', 'tests.models.test_host:Subject'); print(h.call('pid'), flush=True); h.call('hang')"
+    script = (
+        "from models.host import Hosted; h = Hosted('x', 'tests.models.test_host:Subject'); "
+        "print(h.call('pid'), flush=True); h.call('hang')"
+    )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
         child = psutil.Process(int(parent.stdout.readline()))
         parent.kill()
