@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from core.answering.evidence import Evidence
 from core.answering.support import surroundings
 from core.indexing.profile import PERIODIC_KINDS
-from core.search.choosing import YEARS_SHOWN
+from core.search.choosing import YEARS_SHOWN, kind_wanted
 from core.search.searcher import Results
 from core.text.languages import ENGLISH
 from core.text.names import name_words
@@ -17,6 +17,7 @@ MATCHED = 0.7
 SURE = 4.0
 WELL_MATCHED = 2.5
 MISSPELT = 0.8  # How alike two spellings of a name are.
+_WHOLE_YEAR = re.compile(r"\bFY|\b(?i:fiscal|annual|full.year|10-?K)\b")
 _FORWARD = re.compile(
     r"\b(expect|forecast|plan|guidance|outlook|will|due|project|anticipat|estimat|matur)", re.IGNORECASE
 )
@@ -67,7 +68,12 @@ def _missing_name(results: Results, evidence: Evidence, is_scoped: bool) -> str:
         return ""
     # "Acme (formerly Borel)" needs only one of its names.
     text = re.sub(r"\S+ (?=\()", "", query.focus) if results.choice.named else query.focus
-    names = [word for word in name_words(text) if not word.isupper() and not years(word)]
+    # Capitals alone are mostly an acronym or a unit, unless they own something: "JPM's".
+    names = [
+        w
+        for w in name_words(text)
+        if (not w.isupper() or re.search(rf"{re.escape(w)}['’]s", text)) and not years(w)
+    ]
     nearby = {term for hit in results.hits[:3] for term in hit.body.split()}
     unknown = [
         name
@@ -88,14 +94,20 @@ def _missing_period(results: Results, evidence: Evidence) -> str:
     is_dated = any(results.keywords.mentions(d.id, str(year)) for d in named for year in query.years)
     if named and query.years and not is_dated and all(d.profile.kind == "contract" for d in named):
         return f"No contract with that party mentions {query.years[-1]}."
-    held = sorted({d.profile.year for d in named if d.profile.year and d.profile.kind in PERIODIC_KINDS})
-    if not query.years or not held or any(d.profile.year is None for d in named):
+    reports = [d.profile for d in named if d.profile.kind in PERIODIC_KINDS]
+    if not query.years or not reports or any(d.profile.year is None for d in named):
         return ""
+    # A quarter's report does not cover its year, nor a year's report its quarters.
+    unfit = "quarterly report" if _WHOLE_YEAR.search(query.text) else ""
+    unfit = "annual report" if kind_wanted(query) == "quarterly report" else unfit
+    held = sorted({report.year or 0 for report in reports if report.kind != unfit})
     year = max(query.years)
-    if year in held or (_FORWARD.search(query.text) and year > held[0]):
+    if year in held or (_FORWARD.search(query.text) and any(year > (report.year or 0) for report in reports)):
         return ""
     reported_later = any(0 < own - year < YEARS_SHOWN for own in held)
     stated = year in years(surroundings(evidence.best[:3]))
     if stated and (reported_later or evidence.relevance > SURE):
         return ""
+    if not held:
+        return f"The library has only {unfit}s of that company."
     return f"The library has such reports for {', '.join(map(str, held))}, but none for {year}."

@@ -1,5 +1,6 @@
 """Chooses documents before passages, so that near-identical reports and contracts are not confused."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ from core.library.documents import Document
 from core.search.query import Query
 from core.text.terms import terms
 
+_PART_YEAR = re.compile(r"(?i)(?<![a-z])(?:q[1-3]|h1)|\b(?:first|second|third)[ -](?:quarter|half)")
 RECURRING = 0.6
 MOST_CHOSEN = 4
 YEARS_SHOWN = 3  # A report's tables cover its own year and the two before.
@@ -65,10 +67,12 @@ def _subjects(query: Query, series: list[Document]) -> tuple[set[str], float]:
     return set(), 1.0
 
 
+def kind_wanted(query: Query) -> str:
+    return kind_named(query.text) or ("quarterly report" if _PART_YEAR.search(query.text) else "")
+
+
 def _period_fit(query: Query, profile: Profile, latest: int) -> float:
-    kind = kind_named(query.text) or (
-        "quarterly report" if query.weights.keys() & {"q1", "q2", "q3", "h1"} else ""
-    )
+    kind = kind_wanted(query)
     if kind:
         related = kind == "quarterly report" and profile.kind == "earnings release"
         kind_fit = 0.0 if kind == profile.kind or related else -0.5

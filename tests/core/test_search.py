@@ -72,6 +72,8 @@ def test_reports_are_told_apart_by_content_not_by_file_name(engine, tmp_path):
         assert (source.document, source.page) == (f"scan{number}.pdf", 3)
     assert len(search(engine, "What was Borel's revenue in 2022?")) == 8
     assert "but none for 2016" in ask(engine, "What was Borel's revenue in 2016?").text
+    assert "only annual reports" in ask(engine, "What was Borel's revenue in Q2 2022?").text
+    assert not ask(engine, "What was KSL's revenue in 2022?").found
     assert not ask(engine, "What was Kessel's revenue in 2022?").found
 
 
