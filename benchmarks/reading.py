@@ -17,6 +17,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 import pypdfium2
+from filelock import FileLock
 
 from benchmarks.product import citewell
 from benchmarks.reading_files import WRITERS, html, sections, written
@@ -131,8 +132,16 @@ def by_format(work: Path, measure: Callable[[Path], dict]) -> dict:
 
 
 def memory(data: Path, work: Path) -> dict:
+    def without_index(path: Path) -> dict:
+        """Holding Chroma's lock keeps it out of the run, since a larger index is meant to be larger."""
+        with (
+            tempfile.TemporaryDirectory() as home,
+            FileLock(Path(home, "libraries", "default", "chroma.lock")),
+        ):
+            return citewell(Path(home), "add", path)
+
     paths = {count: written(work, ".pdf", count) for count in (500, 5000)}
-    return {count: {"reading": read_alone(path), "add": added(path)} for count, path in paths.items()}
+    return {count: {"reading": read_alone(path), "add": without_index(path)} for count, path in paths.items()}
 
 
 def crawling(data: Path, work: Path) -> dict:
