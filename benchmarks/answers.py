@@ -31,7 +31,7 @@ PARTS = {
     "held out": {"squad": SQUAD, "multihop": slice(125, None)},
 }
 STIFFNESS = 2.0
-ESCALATED = 40
+ESCALATED = 30
 DECLINED = 150
 
 

@@ -82,14 +82,16 @@ def needed_figures(question: dict) -> set[float]:
     evidence = set(scoring.numbers(" ".join(gold["text"] for gold in question["evidence"])))
     working = scoring.numbers(re.sub(r"\b(19|20)\d\d\b", "", question.get("justification") or ""))
     used = {number for number in working if number in evidence and number > 31}
-    answer = scoring.numbers(question["answers"][0])[:1] if question["kind"] == "numeric" else []
-    return used or {
+    if used or not question["answers"][0].startswith("$"):
+        return used
+    # A line item is given to the dollar, in thousands or millions, and rounded.
+    answer = scoring.numbers(question["answers"][0])[0]
+    return {
         n
         for n in evidence
-        for a in answer
         for scale in (1, 1e3)
-        if a > 5 and abs(n / scale - a) <= 0.005 * a and n > 31
-    }
+        if abs(n / scale - answer) <= (0.5 if answer > 100 else 0.05)
+    } - {0}
 
 
 def evidence(bench: Bench) -> dict:

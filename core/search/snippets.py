@@ -6,8 +6,8 @@ from core.search.lines import Line, render
 from core.search.query import Query
 from core.search.ranking import Hit
 
-FIRST_CHARACTERS = 1050
-LEAST_CHARACTERS = 330
+PROSE_CHARACTERS = (1050, 330)  # The most and the least for a passage.
+TABLE_CHARACTERS = (1700, 240)
 CHARACTERS_PER_PASSAGE = 500
 CONCEPT_WEIGHT = 6.0
 
@@ -35,13 +35,13 @@ def line_scores(hit: Hit, query: Query, keywords: Keywords) -> dict[Line, float]
 def snippets(hits: list[Hit], query: Query, keywords: Keywords) -> list[Passage]:
     """The best hit gets the most room, and what one leaves unused passes to the next."""
     left = CHARACTERS_PER_PASSAGE * max(len(hits), 8)
+    # Which rows of a table a figure needs is hard to foresee, so the best table comes more nearly whole.
+    wants_table = query.wants_figures and bool(hits) and hits[0].table_share > 0.5
+    most, least = TABLE_CHARACTERS if wants_table else PROSE_CHARACTERS
     found = []
     for place, hit in enumerate(hits):
         later = len(hits) - place - 1
-        room = min(
-            FIRST_CHARACTERS,
-            (left - LEAST_CHARACTERS * (later + 1)) * (1.0 if later == 0 else 0.5) + LEAST_CHARACTERS,
-        )
+        room = min(most, least + (left - least * (later + 1)) * (0.6 if later else 1))
         found.append(snippet(hit, line_scores(hit, query, keywords), int(room)))
         left -= len(found[-1].text)
     return found
