@@ -17,7 +17,7 @@ GAP = 3  # Characters between neighbouring lines.
 _CLAUSES = re.compile(r";|,? (?:and|but|while|whereas) ")
 _VERDICT = re.compile(r"(?:yes|no)(?:[,.!:;]\s*|$)", re.IGNORECASE)
 # A model's own marks would pass for ours.
-_OWN_MARKS = re.compile(r"\s*\[(?:\d+(?:\s*[,–-]\s*\d+)*|unsupported)\]")
+_OWN_MARKS = re.compile(r"(?:\s+|(?<![\w)]))\[(?:\d+(?:\s*[,–-]\s*\d+)*|unsupported)\]")
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _one_place(
             ([line], []),
             *(([line, other], []) for other in beside),
         ]
-        tries += [([line], [half])] * (len((held[half] - held[line]) & asked) > 1)
+        tries += [([line], [half])] * (len((held[half] - held[line]) & asked) > 1 and not half.is_row)
         for own, context in tries:
             if supports(own, context, claim, question, set().union(*map(background, own + context))):
                 return own + context

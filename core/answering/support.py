@@ -95,7 +95,8 @@ def supports(
     figures = {term for term in claimed if term.replace("_", "").isdigit() or term in SCALES}
     strangers = new - own - figures - (names & background)
     # A sentence that only echoes the question has nothing else to be checked by.
-    echo_stands = new or claimed - {term for term in background if term in names or term.isdigit()} <= own
+    known = {term for term in background if term in names or term.isdigit()}
+    echo_stands = new & (own | figures) if new else claimed - known <= own
     is_verbatim = any(squeeze(sentence).rstrip(".") == line.text.rstrip(".") for line in lines)
     return is_verbatim or bool(
         claimed & own
@@ -111,9 +112,10 @@ def supports(
 
 
 def is_superlative(question: str, lines: Sequence[Line]) -> bool:
-    """Whether the question asks for a highest or lowest that the lines do not speak of."""
+    """Whether the question asks for a highest, a lowest or a difference that the lines do not speak of."""
     asked, quoted = set(terms(question)), set(terms(surroundings(lines)))
-    return any(asked & direction and not quoted & direction for direction in _DIRECTIONS[-2:])
+    directions = _DIRECTIONS if re.search(r"(?i)how much (higher|lower)", question) else _DIRECTIONS[-2:]
+    return any(asked & direction and not quoted & direction for direction in directions)
 
 
 def _numbers(text: str) -> list[tuple[Decimal, str]]:

@@ -69,6 +69,16 @@ def test_a_sentence_is_cited_only_where_a_quote_supports_it(sentence, quoted):
     assert "[7]" not in cited.sentences[0].text
 
 
+def test_an_answer_must_stand_in_its_quote_and_not_merely_near_it():
+    reply, question = "Varnholt bought the mill in 2019.", "Who bought the mill in 2019?"
+    assert not align(reply, EVIDENCE, question, lambda line: {"varnholt"}).citations
+
+
+def test_an_index_in_brackets_is_not_taken_for_a_citation_mark():
+    cited = align("The root is layer[0]. [2][3]", [line("The root is layer[0].")], "", lambda line: set())
+    assert [(s.text, s.citations) for s in cited.sentences] == [("The root is layer[0].", (1,))]
+
+
 def test_echoing_the_question_is_not_support():
     assert not align(
         "Yes, the mill is profitable.", EVIDENCE, "Is the mill profitable?", lambda line: set()
