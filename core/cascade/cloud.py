@@ -61,12 +61,12 @@ class Cloud:
             return "The evidence is missing, so no cloud model could help."
         if answer.pages_read:
             return "Summaries are written on this computer."
-        if self._settings.current.cloud == "never":
-            return "The cloud is turned off."
         try:
             self._provider()
         except CitewellError as error:
             return str(error)
+        if self._settings.current.cloud == "never":
+            return "The cloud is turned off."
         sources = answer.citations or [passage.source for passage in answer.passages[:1]]
         drawn_on = {*answer.borrowed, *(ids.document_of(source.page_id) for source in sources)}
         if self._library.locked or self._library.documents.locked() & drawn_on:
