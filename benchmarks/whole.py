@@ -15,6 +15,7 @@ from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import patch
 
 import numpy as np
 
@@ -152,6 +153,21 @@ def mesh(bench: Bench) -> dict:
     return result
 
 
+def words_alone(bench: Bench) -> float:
+    """Evidence found on `finance` with no vectors at all, to set beside the mesh's."""
+    os.environ["CITEWELL_HOME"] = str(bench.home)
+    questions = bench.load("finance").questions
+    with (
+        closing(build_engine("finance")) as engine,
+        patch.object(engine.searcher, "_meanings", return_value={}),
+    ):
+        found = (engine.searcher.passages(q["question"], None, CancelToken()) for q in questions)
+        return share(
+            scoring.evidence_found([p.record() for p in ps], q)
+            for ps, q in zip(found, questions, strict=True)
+        )
+
+
 def citations(bench: Bench) -> str:
     """Writes cited sentences with their quotes, for a reader to judge."""
     sentences = []
@@ -183,4 +199,4 @@ def citations(bench: Bench) -> str:
 
 
 if __name__ == "__main__":
-    main(__doc__, [summaries, rows, follow_ups, lists, mesh, citations])
+    main(__doc__, [summaries, rows, follow_ups, lists, mesh, words_alone, citations])

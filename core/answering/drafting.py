@@ -95,6 +95,15 @@ def _fallback(case: Case, cited: Cited, written: str, trusted: bool) -> Cited | 
         if cited.citations and (states(written, hint.text) or agreed > AGREEMENT):
             return None
         return numbered([(f"{hint.text.rstrip('.')}.", hint.lines, " ")])
+    left_out = [line for line in dict.fromkeys(case.evidence.sides) if line.source not in cited.citations]
+    if case.kind is Kind.COMPARISON and left_out:
+        # A comparison shows both sides, whatever the model made of them.
+        by_source = {line.source: line for line in case.evidence.lines}
+        said = [
+            (s.text, [by_source[cited.citations[n - 1]] for n in s.citations] if s.supported else None, "\n")
+            for s in cited.sentences[:QUOTED_LINES]
+        ]
+        return numbered([*said, *((line.text, [line], "\n") for line in left_out)])
     if cited.citations:
         return None
     # The model's words stay, marked, and the evidence follows so that the user can judge.

@@ -30,6 +30,7 @@ class Evidence:
     best: list[Line]  # The same, best first.
     relevance: float  # The reranker's logit for the best line or passage.
     whole: tuple[Line, ...] = ()  # A list or clause, of which the reply may leave nothing out.
+    sides: tuple[Line, ...] = ()  # The best line for each side of a comparison.
 
 
 def pick(
@@ -37,6 +38,7 @@ def pick(
 ) -> Evidence:
     ranked, relevance = _rank_lines(results, searcher, cancel, JUDGED_BY_PLACE)
     whole: list[Line] = []
+    each: list[list[Line]] = []
     if sides:
         each = [_rank_lines(side, searcher, cancel, JUDGED_BY_PLACE[:2])[0] for side in sides]
         best = [line for lines in each for line in _fill(lines, ROOM[kind] // len(sides))]
@@ -59,7 +61,7 @@ def pick(
     first_seen = {line.source.page_id: place for place, line in reversed(list(enumerate(best)))}
     lines = sorted(best, key=lambda line: (first_seen[line.source.page_id], line.source.start))
     judged = [hit.relevance for hit in results.hits if hit.relevance is not None]
-    return Evidence(lines, best, max([relevance, *judged]), tuple(whole))
+    return Evidence(lines, best, max([relevance, *judged]), tuple(whole), tuple(lines[0] for lines in each))
 
 
 def _rank_lines(

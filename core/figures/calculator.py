@@ -2,7 +2,7 @@
 
 import ast
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
 
 from core.answering.alignment import Cited, numbered
@@ -12,11 +12,14 @@ from core.figures.formulas import Ambiguous, Amount, Unanswerable, combine, eval
 from core.figures.lookup import Ledger
 from core.figures.requests import Request, request_of
 from core.library.documents import Document
+from core.search.choosing import RECURRING
+from core.search.lines import Line
 from core.search.searcher import Results, Searcher
 from core.text.languages import ENGLISH
 from core.text.terms import terms
 
 OWNER_WEIGHT = 0.25
+Claim = tuple[str, list[Line], str]
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,17 @@ class Figure:
 
 def figure_for(results: Results, searcher: Searcher) -> Figure | None:
     """None where the question is not about figures that tables hold."""
-    query, documents = results.query, _documents(results)
-    owner = _owner(documents[0], results)
-    request = request_of(query, owner, documents[0].profile.year) if query.language == ENGLISH else None
+    query, companies = results.query, _companies(results)
+    first = companies[0][0]
+    owner = _owner(first, results)
+    request = request_of(query, owner, first.profile.year) if query.language == ENGLISH else None
     if not request:
         return None
-    ledger = Ledger(documents, owner, searcher, results.keywords)
+    ledgers = [Ledger(documents, owner, searcher, results.keywords) for documents in companies]
     try:
-        measured = [_measure(request, year, ledger) for year in request.years]
+        if len(companies) > 1:
+            return _side_by_side(request, query.years[-1:] or request.years[-1:], companies, ledgers)
+        measured = [_measure(request, year, ledgers[0]) for year in request.years]
         return _present(request, [amount for amount, _ in measured], measured[0][1])
     except Unanswerable as error:
         has_tables = any(line.is_row for hit in results.hits[:3] for line in hit.lines)
@@ -48,12 +54,29 @@ def figure_for(results: Results, searcher: Searcher) -> Figure | None:
         )
 
 
-def _documents(results: Results) -> list[Document]:
-    """The best document, then other years' of the same company."""
-    named = sorted(results.choice.named, key=lambda document: -results.choice.fit.get(document.id, -9))
-    best = named[0] if named else results.hits[0].document
-    chief = {name for name, weight in best.profile.names.items() if weight > 0.6} & set(results.query.names)
-    return [best, *(other for other in named[1:3] if chief and chief <= other.profile.names.keys())]
+def _companies(results: Results) -> list[list[Document]]:
+    """For each company that the question names, its best document and then other years'."""
+    choice = results.choice
+    found: dict[frozenset[str], list[Document]] = {}
+    for document in sorted(choice.named, key=lambda document: -choice.fit[document.id]):
+        names = frozenset(
+            name for name in choice.subjects if document.profile.names.get(name, 0) >= RECURRING
+        )
+        found.setdefault(next((known for known in found if known & names), names), []).append(document)
+    return [documents[:3] for documents in found.values()] or [[results.hits[0].document]]
+
+
+def _side_by_side(
+    request: Request, years: tuple[int, ...], companies: list[list[Document]], ledgers: list[Ledger]
+) -> Figure:
+    """Each company's own figure. "Compare" then means with each other, and not with the year before."""
+    claims: list[Claim] = []
+    for (document, *_), ledger in zip(companies, ledgers, strict=True):
+        amount, is_share = _measure(request, years[0], ledger)
+        own = _claims(replace(request, years=years, operation="value"), [amount], is_share)
+        name = next(iter(document.profile.parties), document.name)
+        claims += [(f"{name}: {text}", lines, ending) for text, lines, ending in own]
+    return Figure(worked=numbered(claims))
 
 
 def _owner(document: Document, results: Results) -> set[str]:
@@ -80,6 +103,15 @@ def _measure(request: Request, year: int, ledger: Ledger) -> tuple[Amount, bool]
 
 
 def _present(request: Request, amounts: list[Amount], is_share: bool) -> Figure:
+    claims = _claims(request, amounts, is_share)
+    if len(claims) > 1:
+        return Figure(worked=numbered(claims))
+    cell = amounts[0].cells[0]
+    return Figure(hint=Hint(cell.text, (cell.line,), _stated(cell), {plain(cell.text): 1.0}, "cell"))
+
+
+def _claims(request: Request, amounts: list[Amount], is_share: bool) -> list[Claim]:
+    """The result, its working and its inputs. A cell that needs no work is only stated."""
     cells = list(dict.fromkeys(cell for amount in amounts for cell in amount.cells))
     if not cells:
         raise Unanswerable("the formula names no figure of the document.")
@@ -87,8 +119,9 @@ def _present(request: Request, amounts: list[Amount], is_share: bool) -> Figure:
         raise Unanswerable("its figures are not plainly in the same currency and units.")
     first, years = cells[0], request.years
     scale = request.scale if first.unit in SCALES else ""
+    inputs: list[Claim] = [(_stated(cell), [cell.line], "\n") for cell in cells]
     if len(cells) == 1 and not request.formulas and scale in ("", first.unit):
-        return Figure(hint=Hint(first.text, (first.line,), _stated(first), {plain(first.text): 1.0}, "cell"))
+        return inputs
 
     def shown(amount: Amount, share: bool = is_share) -> str:
         if amount.power:
@@ -133,8 +166,7 @@ def _present(request: Request, amounts: list[Amount], is_share: bool) -> Figure:
         raise Unanswerable(f"say which years the {request.operation} is to cover.")
     lines = list(dict.fromkeys(cell.line for cell in cells))
     steps = results + (by_year if request.formulas or not results else [])
-    claims = [(step, lines, "\n") for step in steps] + [(_stated(cell), [cell.line], "\n") for cell in cells]
-    return Figure(worked=numbered(claims))
+    return [(step, lines, "\n") for step in steps] + inputs
 
 
 def _stated(cell: Cell) -> str:

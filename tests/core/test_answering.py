@@ -134,7 +134,9 @@ def test_a_comparison_gets_evidence_for_each_side(library, scripted, tmp_path):
         write(tmp_path, "tarn.md", "# Tarn Lighthouse\n\nThe Tarn Lighthouse was completed in 1903."),
         quick=True,
     )
-    ask(library, "Compare the Skerry Lighthouse and the Tarn Lighthouse")
+    scripted.reply = "The Tarn Lighthouse was completed in 1903."
+    answer = ask(library, "Compare the Skerry Lighthouse and the Tarn Lighthouse")
+    assert {citation.document for citation in answer.citations} == {"light.md", "tarn.md"}
     assert "1871" in scripted.prompts[0].message and "1903" in scripted.prompts[0].message
     assert (
         ask(library, "Which is older, Tarn Lighthouse or Skerry Lighthouse?").text

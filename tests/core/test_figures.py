@@ -106,3 +106,17 @@ def test_one_of_several_costs_is_not_taken_for_the_cost_of_sales(engine, tmp_pat
         quick=True,
     )
     assert "not their total" in ask(engine, "What was the gross margin in 2022?").text
+
+
+def test_two_companies_are_compared_with_each_other_and_not_with_last_year(report, tmp_path):
+    add(
+        report,
+        annual_report(tmp_path / "b.pdf", "Borel Valves Inc", 2022, (3_100, 2_900), (5, 4)),
+        quick=True,
+    )
+    assert sorted(
+        s.text for s in ask(report, "Compare the revenue of Tarn and Borel in 2022.").sentences
+    ) == [
+        "Borel Valves Inc: Total revenues in 2022: $3,100 million.",
+        "Tarn Pumps Inc: Total revenues in 2022: $12,500 million.",
+    ]
