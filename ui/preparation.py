@@ -135,6 +135,6 @@ def _title(engine: "Engine", _: CancelToken) -> str | None:
     return None if model_manager.awaits_download(name) else model_manager.title(name)
 
 
-def _warm(engine: Engine, cancel: CancelToken) -> None:
+def _warm(engine: "Engine", cancel: CancelToken) -> None:
     engine.writers.warm(cancel)
     engine.library.index.start()
