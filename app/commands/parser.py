@@ -11,7 +11,17 @@ from app.commands import output
 from core.errors import UsageError, explain
 from core.home import DEFAULT_LIBRARY
 
-MODULES = ("adding", "documents", "questions", "whole", "preferences", "models", "backups", "doctor")
+MODULES = (
+    "adding",
+    "documents",
+    "questions",
+    "whole",
+    "preferences",
+    "models",
+    "backups",
+    "agents",
+    "doctor",
+)
 INTERRUPTED = 130
 
 

@@ -1,0 +1,1 @@
+"""Serves a library to agents by the Model Context Protocol."""

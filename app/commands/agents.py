@@ -1,0 +1,20 @@
+"""`mcp`."""
+
+import argparse
+
+from app.commands import output
+
+
+def register(commands: output.Commands) -> None:
+    parser = output.command(
+        commands, "mcp", _serve, "serve the unlocked documents to an agent, over standard input and output"
+    )
+    parser.add_argument("--model", help="a catalogue name, GGUF file, model folder, repository, or `quote`")
+
+
+def _serve(arguments: argparse.Namespace) -> int:
+    from app.agents.server import serve
+
+    with output.opened(arguments) as engine:
+        serve(engine)
+    return 0
