@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -89,7 +90,9 @@ class Documents:
     def find(self, wanted: str) -> Listed:
         """The document with this name, address, path or end of a path."""
         listed = self.listed()
-        path, ending = str(Path(wanted).expanduser().resolve()), Path(wanted.casefold()).parts
+        path, ending = wanted, Path(wanted.casefold()).parts
+        with suppress(RuntimeError, ValueError, OSError):  # It need not be a path at all.
+            path = str(Path(wanted).expanduser().resolve())
         tests = (
             lambda location: location == wanted,
             lambda location: Path(location).name == wanted,
@@ -137,6 +140,10 @@ class Documents:
                 "SELECT id FROM documents WHERE locked OR (SELECT value FROM meta WHERE key = 'locked')"
             )
         )
+
+    def hidden(self) -> set[int]:
+        """The documents that must not even sway a search. Only an agent's view has any."""
+        return set()
 
     def set_locked(self, entry: Listed, locked: bool) -> None:
         with self._database.transaction():

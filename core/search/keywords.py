@@ -8,21 +8,29 @@ from core.library.database import IN_LIST, Database, as_list
 
 # Matching a term costs time for each unit that holds it, and such common ones add little.
 MOST_MATCHES = 60_000
+_OF_DOCUMENTS = f"rowid >> {ids.DOCUMENT_SHIFT} {IN_LIST}"
 
 
 class Keywords:
-    """Keeps counts, so make one for each search."""
+    """Keeps counts, so make one for each search. The `hidden` documents are left out of them."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, hidden: Collection[int] = ()) -> None:
         self._database = database
+        self._hidden = as_list(hidden) if hidden else ""
         self._units = database.value("SELECT count(*) FROM keywords_docsize")
+        if hidden:
+            self._units -= database.value(
+                f"SELECT count(*) FROM keywords_docsize WHERE {_OF_DOCUMENTS}", self._hidden
+            )
         self._counts: dict[str, int] = {}
 
     def count(self, term: str) -> int:
         if term not in self._counts:
-            self._counts[term] = (
-                self._database.value("SELECT doc FROM keyword_counts WHERE term = ?", term) or 0
-            )
+            count = self._database.value("SELECT doc FROM keyword_counts WHERE term = ?", term) or 0
+            if count and self._hidden:
+                matching = f"SELECT count(*) FROM keywords WHERE keywords MATCH ? AND {_OF_DOCUMENTS}"
+                count -= self._database.value(matching, f'"{term}"', self._hidden)
+            self._counts[term] = count
         return self._counts[term]
 
     def rarity(self, phrase: str) -> float:
@@ -46,7 +54,7 @@ class Keywords:
         match = " OR ".join(affordable)
         condition, values = "", []
         if documents is not None:
-            condition = f"AND rowid BETWEEN ? AND ? AND rowid >> {ids.DOCUMENT_SHIFT} {IN_LIST}"
+            condition = f"AND rowid BETWEEN ? AND ? AND {_OF_DOCUMENTS}"
             values = [
                 ids.page_id(min(documents), 0),
                 ids.document_range(max(documents))[1],

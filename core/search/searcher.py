@@ -73,7 +73,8 @@ class Searcher:
             documents = everything if scope is None else {d: everything[d] for d in scope if d in everything}
             languages = sorted({language for d in documents.values() for language in d.profile.languages})
             query = parse(question, languages, self.glossary, {})
-            keywords = Keywords(self._library.database)
+            hidden = self._library.documents.hidden()
+            keywords = Keywords(self._library.database, hidden)
             choice = choose(query, documents.values(), keywords.mentions)
             documents = {
                 id_: document for id_, document in documents.items() if id_ not in choice.passed_over
@@ -86,7 +87,7 @@ class Searcher:
             # Within a company's own reports, its name tells no page from another.
             muted = dict.fromkeys(choice.subjects & query.weights.keys(), SUBJECT_WEIGHT)
             query = replace(query, weights=query.weights | muted)
-            within = None if len(documents) == len(everything) else set(documents)
+            within = None if len(documents) == len(everything) and not hidden else set(documents)
             meanings = self._meanings(query, {document.encoder for document in documents.values()}, cancel)
             candidates = Candidates(self._library, query, keywords, documents, within, meanings)
             hits = self._rank(candidates, choice, max(count, RERANKED), cancel)

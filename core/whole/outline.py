@@ -106,7 +106,7 @@ class Outliner:
             if shortest <= len(line.text) <= longest and not line.text[0].islower() and line.text[-1] in ".。"
         ]
         counts = Counter(term for line in lines for term in set(line.stems.split()))
-        keywords = Keywords(self._library.database)
+        keywords = Keywords(self._library.database, self._library.documents.hidden())
 
         def merit(line: Line) -> float:
             own = set(line.stems.split())
