@@ -1,5 +1,7 @@
 """Builds the engine from its parts."""
 
+import os
+
 from app import environment
 from core.answering.case import Preparer
 from core.answering.writers import Writers
@@ -12,6 +14,7 @@ from core.engine import Engine
 from core.home import DEFAULT_LIBRARY
 from core.indexing.indexer import Indexer
 from core.indexing.watching import Watcher
+from core.library.chroma_server import ChromaServer
 from core.library.library import Library
 from core.library.viewing import Viewer
 from core.priority import Priority
@@ -29,10 +32,10 @@ def build_engine(library_name: str = DEFAULT_LIBRARY, **overrides: str) -> Engin
     """Opens the library and starts no process. `overrides` are settings for this run alone."""
     home, settings, threads = environment.home(), environment.settings(**overrides), physical_cores()
     glossary = Glossary(home.folder / "glossary.toml")
-    library = Library(home.library(library_name))
+    library = Library(home.library(library_name), _chroma_server())
     priority = Priority()
     encoders = Encoders(environment.encoder_cache(), threads)
-    indexer = Indexer(library, home.folder, encoders, priority, threads)
+    indexer = Indexer(library, home.folder, encoders, settings, priority, threads)
     searcher = Searcher(library, encoders, indexer.embedder, glossary, priority)
     preparer = Preparer(library, searcher, encoders)
     writers = Writers(encoders, settings)
@@ -59,3 +62,8 @@ def build_engine(library_name: str = DEFAULT_LIBRARY, **overrides: str) -> Engin
         cloud=cloud,
         viewer=Viewer(library),
     )
+
+
+def _chroma_server() -> ChromaServer | None:
+    url = os.environ.get("CITEWELL_CHROMA_URL", "").strip().rstrip("/")
+    return ChromaServer(url, os.environ.get("CITEWELL_CHROMA_TOKEN", "").strip()) if url else None

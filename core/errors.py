@@ -8,14 +8,18 @@ from models.cancel import Cancelled, CancelToken
 from models.errors import CitewellError
 
 __all__ = [
+    "DAMAGED",
     "CancelToken",
     "Cancelled",
     "CitewellError",
     "PasswordNeeded",
+    "Postponed",
     "Unreadable",
     "UsageError",
     "explain",
 ]
+
+DAMAGED = "The library's database is damaged; restore it from a backup."
 
 
 class Unreadable(CitewellError):
@@ -24,6 +28,10 @@ class Unreadable(CitewellError):
 
 class PasswordNeeded(Unreadable):
     """The file is encrypted, and no password or a wrong one was given."""
+
+
+class Postponed(CitewellError):
+    """Upkeep failed for now. Nothing is lost, and the next round of indexing tries again."""
 
 
 class UsageError(CitewellError):
@@ -42,11 +50,13 @@ def explain(error: Exception) -> str:
             "The library cannot be written to; check the space and permissions of its folder (CITEWELL_HOME)."
         )
     if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-        return "The library's database is damaged; restore it from a backup."
+        return DAMAGED
     if code.startswith("SQLITE_BUSY"):
         return "The library is busy in another Citewell; try again in a moment."
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
         return "Memory ran out; close other programs and try again."
+    if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EACCES) and error.filename:
+        return f"{error.filename} could not be used ({error.strerror}); check its folder's permissions."
     if isinstance(error, OSError):
         return f"{error.filename or 'A file'} could not be used ({error.strerror or error})."
     logging.getLogger(__name__).error(

@@ -8,7 +8,11 @@ from typing import Any
 
 from core.errors import CitewellError, UsageError
 
-CHOICES = {"cloud": ("never", "ask", "auto"), "cloud_api": ("openai", "anthropic")}
+CHOICES = {
+    "cloud": ("never", "ask", "auto"),
+    "cloud_api": ("openai", "anthropic"),
+    "encoder": ("auto", "multilingual"),
+}
 RANGES = {"local_share": (0, 100), "monthly_tokens": (0, 10**12)}
 
 
@@ -21,6 +25,7 @@ class Settings:
     cloud_url: str = ""
     cloud_model: str = ""
     monthly_tokens: int = 1_000_000
+    encoder: str = "auto"  # By each document's language.
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():

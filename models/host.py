@@ -21,6 +21,7 @@ from models.errors import CitewellError
 
 POLL_SECONDS = 0.02
 NICENESS = 10
+ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)  # As an exit code; the second is that of Windows.
 log = logging.getLogger(__name__)
 
 
@@ -34,12 +35,16 @@ class Hosted:
     It serves one request at a time, from any thread, and starts afresh after a crash.
     `role` is the subject of error messages, such as "The language model".
     A `background` process leaves the processor to the others whenever they want it.
+    One that grows past `memory` bytes during a request is ended.
     """
 
-    def __init__(self, role: str, target: str, *arguments: Any, background: bool = False) -> None:
+    def __init__(
+        self, role: str, target: str, *arguments: Any, background: bool = False, memory: int = 0
+    ) -> None:
         self._role = role
         self._recipe = (target, arguments)
         self._background = background
+        self._memory = memory
         self._lock = threading.Lock()
         self._process: BaseProcess | None = None
         self._request_open = False
@@ -115,10 +120,24 @@ class Hosted:
                             log.error("%s failed in %s:\n%s", self._role, method, trace)
                         raise error
             except (EOFError, OSError):
-                self.close()
-                raise ProcessFailed(f"{self._role} stopped unexpectedly; memory may have run out.") from None
+                raise self._ended() from None
             finally:
                 self._stop.value = True
+
+    def _ended(self) -> ProcessFailed:
+        process = self._process
+        self.close()
+        if process and process.exitcode in ILLEGAL_INSTRUCTION:
+            remedy = "on this one, choose a model whose name ends in -torch"
+            return ProcessFailed(f"{self._role} needs a newer processor (AVX2); {remedy}.")
+        return ProcessFailed(f"{self._role} stopped unexpectedly; memory may have run out.")
+
+    def _resident_bytes(self) -> int:
+        import psutil
+
+        with suppress(psutil.Error):
+            return psutil.Process(self._process.pid).memory_info().rss if self._process else 0
+        return 0
 
     def _receive(self, cancel: CancelToken, timeout: float | None) -> tuple[str, Any]:
         started = time.monotonic()
@@ -128,6 +147,9 @@ class Hosted:
             if timeout and time.monotonic() - started > timeout:
                 self.close()
                 raise ProcessFailed(f"{self._role} made no progress for {timeout:g} seconds.")
+            if self._memory and self._resident_bytes() > self._memory:
+                self.close()
+                raise ProcessFailed(f"{self._role} needed more than {self._memory / 2**30:.3g} GB of memory.")
         kind, payload = self._pipe.recv()
         self._request_open = kind == "item"
         return kind, payload
@@ -165,6 +187,8 @@ def _serve(role: str, target: str, arguments: tuple, pipe: Connection, stop: cty
             pipe.send(("end", None))
         except (CitewellError, Cancelled) as error:
             pipe.send(("end", (error, "")))
+        except MemoryError:
+            pipe.send(("end", (ProcessFailed(f"{role} ran out of memory; close other programs."), "")))
         except Exception as error:
             failure = ProcessFailed(f"{role} failed ({type(error).__name__}: {error}).")
             pipe.send(("end", (failure, "".join(traceback.format_tb(error.__traceback__)))))

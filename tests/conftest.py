@@ -16,6 +16,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
     for name in ("API", "URL", "MODEL", "KEY"):
         monkeypatch.delenv(f"CITEWELL_CLOUD_{name}", raising=False)
+    monkeypatch.delenv("CITEWELL_CHROMA_URL", raising=False)
     keyring.set_keyring(MemoryKeyring())
     return tmp_path / "home"
 

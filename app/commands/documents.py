@@ -1,10 +1,12 @@
 """`list`, `text`, `remove`, `lock` and `unlock`."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from app.commands import output
-from core.errors import CitewellError, UsageError
+from core.errors import CitewellError, Postponed, UsageError
 
 if TYPE_CHECKING:
     from core.library.documents import Listed
@@ -77,22 +79,31 @@ def _remove(arguments: argparse.Namespace) -> int:
                     continue
                 library.erase(outdated)
             removed.append(name)
-        if removed:
-            library.remove(entries)
+        # Even with nothing found, it finishes a `remove` that was killed.
+        is_done = _completes(partial(library.remove, entries) if removed else library.finish_erasing)
     output.report(arguments, {"removed": removed}, (f"Removed {name}." for name in removed))
-    return int(len(removed) < len(arguments.documents))
+    return int(len(removed) < len(arguments.documents) or not is_done)
+
+
+def _completes(change: Callable[[], None]) -> bool:
+    """The change itself holds even when its sequel has to wait."""
+    try:
+        change()
+    except Postponed as error:
+        output.warn(str(error))
+        return False
+    return True
 
 
 def _lock(arguments: argparse.Namespace) -> int:
     if not arguments.documents and not arguments.all:
         raise UsageError("Name the documents, or give --all for the whole library.")
     with output.opened(arguments) as engine:
-        if arguments.all:
-            engine.library.set_locked(arguments.locked)
-        for entry in list(map(engine.library.documents.find, arguments.documents)):
-            engine.library.documents.set_locked(entry, arguments.locked)
-        if engine.library.locked and not arguments.locked:
+        library = engine.library
+        is_done = not arguments.all or _completes(partial(library.set_locked, arguments.locked))
+        if entries := list(map(library.documents.find, arguments.documents)):
+            is_done = _completes(partial(library.set_locks, entries, arguments.locked))
+        if library.locked and not arguments.locked:
             output.warn("The library as a whole is still locked; `citewell unlock --all` lifts that.")
-    return output.report(
-        arguments, {"locked": arguments.locked}, ["Locked." if arguments.locked else "Unlocked."]
-    )
+    output.report(arguments, {"locked": arguments.locked}, ["Locked." if arguments.locked else "Unlocked."])
+    return int(not is_done)

@@ -13,8 +13,9 @@ from core.library.library import Library
 from core.library.texts import StoredPassage
 from core.library.vectors import EXACT, MESH, NO_VECTOR
 from core.priority import Priority
+from core.settings import SettingsFile
 from models.catalogue import Entry
-from models.encoders.client import Encoders
+from models.encoders.client import ENGLISH, MULTILINGUAL, Encoders, Suite
 
 MESH_SAMPLE = 1500
 MESH_BATCH = 1024
@@ -26,12 +27,31 @@ _OF_ENCODER = (
 
 
 class Embedder:
-    def __init__(self, library: Library, encoders: Encoders, priority: Priority, threads: int) -> None:
+    def __init__(
+        self, library: Library, encoders: Encoders, settings: SettingsFile, priority: Priority, threads: int
+    ) -> None:
         self._library = library
         self._database = library.database
         self._encoders = encoders
+        self._settings = settings
         self._priority = priority
         self._batch = PASSAGES_PER_THREAD * threads
+
+    def choice(self) -> dict[bool, Suite]:
+        """The models for a document, by whether it is foreign."""
+        return {
+            True: MULTILINGUAL,
+            False: ENGLISH if self._settings.current.encoder == "auto" else MULTILINGUAL,
+        }
+
+    def misfits(self) -> dict[int, Suite]:
+        """The documents whose vectors are not those of the encoder that they should now have."""
+        choice = self.choice()
+        return {
+            id_: suite
+            for id_, document in self._library.documents.searchable().items()
+            if (suite := choice[document.profile.foreign]).encoder.name != document.encoder
+        }
 
     def pending(self, encoder: Entry, below: int) -> list[int]:
         query = f"SELECT passages.id {_OF_ENCODER} AND embedded < 2 AND embedded < ?"

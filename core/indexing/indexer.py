@@ -1,15 +1,14 @@
 """Works through the queue: read, make searchable, embed exactly, recognise scans, file in Chroma."""
 
-import shutil
 import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import takewhile
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
-from core.errors import CancelToken
+from core.errors import CancelToken, Postponed
 from core.events import Event, Notice, Problem, Progress
 from core.indexing.crawling import Crawler
 from core.indexing.discovery import files_under, is_placeholder, is_storable
@@ -22,10 +21,10 @@ from core.library.library import Library
 from core.library.sources import is_web
 from core.library.vectors import EXACT, MESH
 from core.priority import Priority
+from core.settings import SettingsFile
 from models.catalogue import Entry
-from models.encoders.client import SUITES, Encoders
+from models.encoders.client import SUITES, Encoders, Suite
 from models.errors import ModelError
-from models.host import ProcessFailed
 
 MOST_READERS = 6
 MOST_RECOGNISERS = 2
@@ -34,16 +33,23 @@ ROUND_SECONDS = 120  # A long import becomes searchable by meaning this often.
 
 class Indexer:
     def __init__(
-        self, library: Library, home: Path, encoders: Encoders, priority: Priority, threads: int
+        self,
+        library: Library,
+        home: Path,
+        encoders: Encoders,
+        settings: SettingsFile,
+        priority: Priority,
+        threads: int,
     ) -> None:
         self._library = library
         self._database = library.database
         self._home = home
         self._encoders = encoders
         self._readers = min(threads, MOST_READERS)
-        self._turn = FileLock(library.folder / "indexing.lock", thread_local=False)
-        self.intake = Intake(library, priority)
-        self.embedder = Embedder(library, encoders, priority, threads)
+        self._priority = priority
+        self._turn = library.indexing_lock()
+        self.embedder = Embedder(library, encoders, settings, priority, threads)
+        self.intake = Intake(library, self.embedder, priority)
         self.crawler = Crawler(library, self.intake)
         self._recognition = Recognition(library, self.intake, priority, min(threads, MOST_RECOGNISERS))
 
@@ -69,8 +75,8 @@ class Indexer:
         self._library.sources.enqueue([entry.source])
 
     def has_work(self, quick: bool = False) -> bool:
-        """Whether `run` has more to do than let Chroma catch up."""
-        if self.crawler.unfinished():
+        """Whether `run` has more to do than let Chroma's folders catch up."""
+        if self.crawler.unfinished() or self._database.meta("erasing"):
             return True
         if quick:
             pending = (self.embedder.pending(suite.encoder, MESH) for suite in SUITES.values())
@@ -80,6 +86,8 @@ class Indexer:
                 "SELECT EXISTS (SELECT 1 FROM sources WHERE queued OR gone)"
                 " OR EXISTS (SELECT 1 FROM documents WHERE state IN ('reading', 'searchable'))"
             )
+            or self.embedder.misfits()
+            or self._library.index.is_behind()
         )
 
     def run(
@@ -95,7 +103,7 @@ class Indexer:
             yield Progress("waiting", 0, self._library.sources.waiting())
             cancel.sleep(0.2)
         try:
-            self._recover()
+            self._library.drop_unfinished()
             said: set[Event] = set()
             with closing(self._rounds(quick, mesh or quick, cancel)) as events:
                 for event in events:
@@ -109,6 +117,7 @@ class Indexer:
 
     def _rounds(self, quick: bool, mesh: bool, cancel: CancelToken) -> Generator[Event, None, None]:
         sources, read = self._library.sources, 0
+        yield from self._tidy()
         while True:
             read = yield from self._read(read, cancel)
             yield from self.crawler.run(cancel)
@@ -125,9 +134,16 @@ class Indexer:
                         lambda event: not (isinstance(event, Progress) and sources.waiting()), events
                     )
             if not sources.waiting():
-                self._library.finish_erasing()
                 self._library.sweep_copies()
+                yield from self._tidy()
                 return
+
+    def _tidy(self) -> Iterator[Notice]:
+        try:
+            self._library.finish_erasing()
+            self._library.index.sweep()
+        except Postponed as error:
+            yield Notice(str(error))
 
     def _read(self, done: int, cancel: CancelToken) -> Generator[Event, None, int]:
         waiting = self._library.sources.waiting()
@@ -144,6 +160,7 @@ class Indexer:
     def _complete(self, cancel: CancelToken) -> Generator[Event, None, None]:
         if self._library.sources.waiting():
             return
+        yield from self._change_encoders(cancel)
         yield from self._embed_exactly(cancel)
         yield from self._recognition.run(cancel)
         yield from self._embed_exactly(cancel)
@@ -153,8 +170,23 @@ class Indexer:
             for left in self._library.index.catch_up(cancel):
                 total = max(total, left)
                 yield Progress("filing", total - left, total)
-        except ProcessFailed:
-            yield Notice("The vector index failed and will be rebuilt; searches are complete meanwhile.")
+                self._priority.give_way(cancel)
+        except Postponed as error:
+            yield Notice(str(error))
+
+    def _change_encoders(self, cancel: CancelToken) -> Iterator[Event]:
+        """One document at a time, so that all the others can still be found by meaning."""
+        total = 0
+        while misfits := self.embedder.misfits():
+            total = max(total, len(misfits))
+            document, suite = next(iter(misfits.items()))
+            if not (yield from self._fetch(suite, "Until then, documents keep their vectors.", cancel)):
+                return
+            self._library.vectors.assign(document, suite.encoder.name)
+            for _ in self.embedder.embed_all(
+                suite.encoder, self.embedder.pending(suite.encoder, EXACT), cancel
+            ):
+                yield Progress("embedding", total - len(misfits), total)
 
     def _make_searchable(self, cancel: CancelToken) -> Iterator[Event]:
         for encoder in (yield from self._usable_encoders(MESH, cancel)):
@@ -168,14 +200,20 @@ class Indexer:
         """The encoders that have work to do, downloaded if they can be."""
         usable = []
         for suite in SUITES.values():
-            if self.embedder.pending(suite.encoder, below):
-                try:
-                    yield from self._encoders.fetch(suite.encoder, cancel)
-                    usable.append(suite.encoder)
-                    yield from self._encoders.fetch(suite.reranker, cancel)
-                except ModelError as error:
-                    yield Notice(f"{error} Until then, search relies on words alone.")
+            if self.embedder.pending(suite.encoder, below) and (
+                yield from self._fetch(suite, "Until then, search relies on words alone.", cancel)
+            ):
+                usable.append(suite.encoder)
         return usable
+
+    def _fetch(self, suite: Suite, consequence: str, cancel: CancelToken) -> Generator[Event, None, bool]:
+        """Returns whether its encoder is there."""
+        try:
+            yield from self._encoders.fetch(suite.encoder, cancel)
+            yield from self._encoders.fetch(suite.reranker, cancel)
+        except ModelError as error:
+            yield Notice(f"{error} {consequence}")
+        return self._encoders.has(suite.encoder)
 
     def _files(self, path: Path, problems: list[Problem]) -> list[Path]:
         if not path.exists():
@@ -202,14 +240,6 @@ class Indexer:
         except Timeout:
             return False
         return True
-
-    def _recover(self) -> None:
-        """Clear away what a killed run left half done. Its jobs are still queued."""
-        shutil.rmtree(self.intake.incoming, ignore_errors=True)
-        self.intake.incoming.mkdir(exist_ok=True)
-        for document in self._database.column("SELECT id FROM documents WHERE state = 'reading'"):
-            self._library.delete(document)
-        self._library.finish_erasing()
 
     def _drop_gone(self) -> None:
         with self._database.transaction():

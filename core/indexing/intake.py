@@ -16,6 +16,7 @@ from pathlib import Path
 from core.errors import CancelToken, PasswordNeeded, Unreadable
 from core.events import Problem
 from core.indexing.discovery import mount_of, stamp_of
+from core.indexing.embedding import Embedder
 from core.indexing.profile import Profile
 from core.library import ids
 from core.library.database import now
@@ -24,7 +25,6 @@ from core.library.sources import Job, is_web
 from core.priority import Priority
 from core.reading import limits
 from core.reading.formats import SUFFIXES
-from models.encoders.client import ENGLISH, MULTILINGUAL
 from models.host import Hosted, ProcessFailed
 
 NO_TEXT = "It holds no text that could be read; add a version with text or a clearer scan."
@@ -33,12 +33,13 @@ COPY_ATTEMPTS = 5
 
 
 class Intake:
-    def __init__(self, library: Library, priority: Priority) -> None:
+    def __init__(self, library: Library, embedder: Embedder, priority: Priority) -> None:
         self._library = library
         self._database = library.database
+        self._embedder = embedder
         self._priority = priority
         self._same_bytes: dict[str, threading.Lock] = defaultdict(threading.Lock)
-        self.incoming = library.folder / "incoming"
+        self.incoming = library.incoming
         self.passwords: dict[int, str] = {}  # By source, and never stored.
 
     def take(
@@ -67,10 +68,7 @@ class Intake:
     def describe(self, document: int, profile: Profile) -> None:
         """Record what reading found out, and move the document to the encoder for its language."""
         span = ids.document_range(document)
-        encoder = (MULTILINGUAL if profile.foreign else ENGLISH).encoder.name
-        if self._database.value("SELECT encoder FROM documents WHERE id = ?", document) not in ("", encoder):
-            self._library.vectors.drop(span)
-            self._database.run("UPDATE passages SET embedded = 0 WHERE id BETWEEN ? AND ?", *span)
+        self._library.vectors.assign(document, self._embedder.choice()[profile.foreign].encoder.name)
         unread = self._database.rows(
             "SELECT number, problem FROM pages WHERE id BETWEEN ? AND ? AND problem != ''", *span
         )
@@ -79,7 +77,6 @@ class Intake:
         self._database.update(
             "documents",
             document,
-            encoder=encoder,
             profile=json.dumps(asdict(profile), ensure_ascii=False),
             pages=self._database.value("SELECT max(number) FROM pages WHERE id BETWEEN ? AND ?", *span),
             problem=f"Pages not read: {numbers}{more}. {unread[0]['problem']}" if unread else "",
@@ -132,7 +129,10 @@ class Intake:
                 self._link(job, document, seen)
         except BaseException:
             stored.unlink(missing_ok=True)
-            library.delete(document)
+            with self._database.transaction():
+                library.delete(document)
+                if not self._database.value("SELECT 1 FROM sources WHERE id = ?", job.source):
+                    library.request_erasing()
             raise
 
     def _store_pages(self, document: int, stored: Path, reader: Hosted, cancel: CancelToken) -> Profile:
@@ -169,7 +169,7 @@ class Intake:
                 library.release(former, successor=document)
             break
         else:
-            database.set_meta("erasing", 1)  # Removed while it was being read.
+            library.request_erasing()  # Removed while it was being read.
         library.release(document)
 
 

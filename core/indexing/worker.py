@@ -6,7 +6,7 @@ from pathlib import Path
 from core.errors import CancelToken
 from core.indexing.passages import CutPage, Cutter
 from core.indexing.profile import Profile, Profiler
-from core.reading import formats
+from core.reading import formats, limits
 from core.reading.pages import Page, Rectangle
 from models.host import Hosted
 
@@ -14,7 +14,7 @@ PAGES_PER_BATCH = 16
 
 
 def reader_process(background: bool = True) -> Hosted:
-    return Hosted("The file reader", f"{__name__}:Worker", background=background)
+    return Hosted("The file reader", f"{__name__}:Worker", background=background, memory=limits.READER_BYTES)
 
 
 class Worker:

@@ -11,6 +11,7 @@ from pathlib import Path
 from core.errors import CancelToken, CitewellError
 from core.library.database import FILE_NAME
 from core.library.library import Library
+from core.library.server_index import LEDGERS
 
 _MEMBER = re.compile(rf"{re.escape(FILE_NAME)}|files/\d+\.\w+")
 ATTEMPTS = 3
@@ -35,32 +36,49 @@ def restore(source: Path, folder: Path, cancel: CancelToken) -> None:
     source.stat()
     if not _is_backup(source):
         raise CitewellError(f"{source} is not a Citewell backup, or is cut short.")
-    if (folder / FILE_NAME).exists():
-        with closing(Library(folder)) as present:
-            if present.documents.listed() or present.chats.listed() or present.outdated():
-                raise CitewellError(
-                    f"The library {folder.name} is not empty; restore under another name with --library."
-                )
-    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".restoring-", dir=folder.parent.parent) as scratch:
-        draft = Path(scratch)
-        try:
-            with zipfile.ZipFile(source) as archive:
-                members = [member for member in archive.infolist() if _MEMBER.fullmatch(member.filename)]
-                if sum(member.file_size for member in members) > shutil.disk_usage(draft).free:
-                    raise CitewellError(f"{source} needs more space than the disk has free.")
-                for member in members:
-                    cancel.check()
-                    archive.extract(member, draft)
-        except (zipfile.BadZipFile, EOFError, NotImplementedError):
-            raise CitewellError(f"{source} is damaged; restore another backup.") from None
-        with closing(Library(draft)) as restored, closing(Library(folder)) as library:
-            # Watching would take this machine's lack of the other's files for deletions.
-            restored.database.run("DELETE FROM folders")
-            for copy in restored.copies.iterdir():
-                copy.replace(library.copies / copy.name)
-            # Through SQLite, so that a window with this library open sees it whole.
-            restored.database.connection.backup(library.database.connection)
+    with closing(Library(folder)) as library:
+        _require_empty(library)
+        with library.indexing_lock():
+            library.drop_unfinished()
+            # What a kill leaves in `incoming` is cleared away, so no stray copy outlives an erasure.
+            with tempfile.TemporaryDirectory(dir=library.incoming) as scratch:
+                _extract(source, Path(scratch), cancel)
+                with closing(Library(Path(scratch))) as restored:
+                    _require_empty(library)
+                    _fill(library, restored)
+
+
+def _require_empty(library: Library) -> None:
+    if library.documents.listed() or library.chats.listed() or library.outdated():
+        raise CitewellError(
+            f"The library {library.folder.name} is not empty; restore under another name with --library."
+        )
+
+
+def _extract(source: Path, draft: Path, cancel: CancelToken) -> None:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            members = [member for member in archive.infolist() if _MEMBER.fullmatch(member.filename)]
+            if sum(member.file_size for member in members) > shutil.disk_usage(draft).free:
+                raise CitewellError(f"{source} needs more space than the disk has free.")
+            for member in members:
+                cancel.check()
+                archive.extract(member, draft)
+    except (zipfile.BadZipFile, EOFError, NotImplementedError):
+        raise CitewellError(f"{source} is damaged; restore another backup.") from None
+
+
+def _fill(library: Library, restored: Library) -> None:
+    with restored.database.transaction():
+        # Watching would take this machine's lack of the other's files for deletions.
+        restored.database.run("DELETE FROM folders")
+        # No index of the original's, or of what was here before, is this library's.
+        restored.database.run("DELETE FROM meta WHERE key GLOB ?", f"{LEDGERS}*")
+        restored.vectors.retire_all_shards()
+    for copy in restored.copies.iterdir():
+        copy.replace(library.copies / copy.name)
+    # Through SQLite, so that a window with this library open sees it whole.
+    restored.database.connection.backup(library.database.connection)
 
 
 def _write(library: Library, draft: Path, cancel: CancelToken) -> bool:

@@ -12,7 +12,7 @@ for variable in [name for name in os.environ if name.upper().startswith("CHROMA_
 import chromadb  # noqa: E402
 from chromadb.config import Settings  # noqa: E402
 
-GRAPH = {"space": "ip", "ef_construction": 64, "ef_search": 128, "sync_threshold": 5000}
+from core.library.chroma_server import GRAPH, cosines  # noqa: E402
 
 
 class ChromaWorker:
@@ -23,32 +23,33 @@ class ChromaWorker:
     def add(self, folder: Path, encoder: str, passages: np.ndarray, vectors: np.ndarray) -> None:
         self._collection(folder, encoder).add(ids=list(map(str, passages)), embeddings=vectors)
 
-    def nearest(self, folders: list[Path], encoder: str, query: np.ndarray, count: int) -> dict[int, float]:
-        found: dict[int, float] = {}
-        for folder in folders:
-            result = self._collection(folder, encoder).query(
-                query[None], n_results=count, include=["distances"]
-            )
-            found |= {
-                int(id_): 1 - gap for id_, gap in zip(result["ids"][0], result["distances"][0], strict=True)
-            }
-        return found
+    def load(self, folder: Path) -> None:
+        for collection in self._client(folder).list_collections():
+            self._collection(folder, collection.name).get(limit=1, include=["embeddings"])
+
+    def nearest(self, folder: Path, encoder: str, query: np.ndarray, count: int) -> dict[int, float]:
+        return cosines(
+            self._collection(folder, encoder).query(query[None], n_results=count, include=["distances"])
+        )
 
     def holdings(self, folder: Path, encoder: str) -> set[int]:
         """Reading the vectors back is the one check that shows silent damage."""
         return set(map(int, self._collection(folder, encoder).get(include=["embeddings"])["ids"]))
 
-    def release(self, folders: list[Path]) -> None:
-        self._collections = {key: value for key, value in self._collections.items() if key[0] not in folders}
-        for folder in self._clients.keys() & folders:
+    def release(self, folder: Path) -> None:
+        self._collections = {key: value for key, value in self._collections.items() if key[0] != folder}
+        if folder in self._clients:
             self._clients.pop(folder).close()
 
-    def _collection(self, folder: Path, encoder: str) -> Any:
+    def _client(self, folder: Path) -> Any:
         if folder not in self._clients:
             settings = Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
             self._clients[folder] = chromadb.PersistentClient(folder, settings)
+        return self._clients[folder]
+
+    def _collection(self, folder: Path, encoder: str) -> Any:
         if (folder, encoder) not in self._collections:
-            self._collections[folder, encoder] = self._clients[folder].get_or_create_collection(
+            self._collections[folder, encoder] = self._client(folder).get_or_create_collection(
                 encoder, configuration={"hnsw": GRAPH}, embedding_function=None
             )
         return self._collections[folder, encoder]

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from core.errors import CancelToken
+from core.errors import CancelToken, Postponed
 from core.indexing.passages import Cutter
 from core.library import ids
 from core.library.library import Library
@@ -38,33 +38,55 @@ def check(library: Library) -> Iterator[Check]:
         "SELECT count(*) FROM passages WHERE embedded AND id NOT IN (SELECT passage FROM vectors)"
     )
     yield Check("vectors", not lost, f"{lost} are missing; {REPAIR}." if lost else "None is missing.")
-    sound = library.index.is_sound()
-    details = {
-        True: "It matches the vectors.",
-        False: f"It is damaged; {REPAIR}.",
-        None: "Not checked: another Citewell has it open.",
-    }
-    yield Check("vector index", sound is not False, details[sound])
+    yield _vector_index(library)
     bare = [d.name for d in library.documents.searchable().values() if not library.copy_of(d.id).exists()]
     missing = f"Missing for {', '.join(bare[:5])}; remove and add those again."
     yield Check("stored copies", not bare, missing if bare else "Every document has its copy.")
 
 
+def _vector_index(library: Library) -> Check:
+    try:
+        sound = library.index.is_sound()
+    except Postponed as error:
+        return Check("vector index", False, str(error))
+    details = {
+        True: "It matches the vectors.",
+        False: f"It is damaged; {REPAIR}.",
+        None: "Not checked: another Citewell has it open.",
+    }
+    return Check("vector index", sound is not False, details[sound])
+
+
 def rebuild(library: Library, cancel: CancelToken) -> None:
     """Cut every page again. Vectors of unchanged text are kept, and indexing then fills in the rest."""
-    database = library.database
+    library.database.run("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+    for document in library.documents.searchable():
+        cancel.check()
+        _cut_again(library, document)
+    library.index.reset()
+
+
+def _cut_again(library: Library, document: int) -> None:
+    """The cutting comes before the transaction, so that other writers get their turns."""
+    database, span, cutter = library.database, ids.document_range(document), Cutter()
+    cuts = {page_id: cutter.cut(page) for page_id, page in library.texts.pages(document)}
     with database.transaction():
-        database.run("INSERT INTO keywords (keywords) VALUES ('rebuild')")
-        for document in library.documents.searchable():
-            cancel.check()
-            library.texts.drop_passages(ids.document_range(document))
-            cutter = Cutter()
-            for page_id, page in library.texts.pages(document):
-                library.texts.store(page_id, [cutter.cut(page)])
-            database.update("documents", document, state="searchable")
+        is_current = "SELECT 1 FROM documents WHERE id = ? AND state != 'outdated'"
+        pages = {page_id: cut.page for page_id, cut in cuts.items()}
+        if not database.value(is_current, document) or pages != dict(library.texts.pages(document)):
+            return
+        library.texts.drop_passages(span)
+        for page_id, cut in cuts.items():
+            library.texts.store(page_id, [cut])
+        for stale in database.column(
+            "SELECT passage FROM vectors WHERE passage BETWEEN ? AND ? AND NOT EXISTS"
+            " (SELECT 1 FROM passages WHERE id = passage AND passages.digest = vectors.digest)",
+            *span,
+        ):
+            library.vectors.drop((stale, stale))
         database.run(
-            "DELETE FROM vectors WHERE NOT EXISTS (SELECT 1 FROM passages WHERE id "
-            "= passage AND passages.digest = vectors.digest)"
+            "UPDATE passages SET embedded = 1 + (sequence > 0) FROM vectors"
+            " WHERE passage = id AND id BETWEEN ? AND ?",
+            *span,
         )
-        database.run("UPDATE passages SET embedded = 1 + (sequence > 0) FROM vectors WHERE passage = id")
-        library.vectors.retire_all_shards()
+        database.update("documents", document, state="searchable")

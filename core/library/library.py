@@ -1,29 +1,39 @@
 """One library: a folder with its database, stored copies and vector index."""
 
+import shutil
+from contextlib import closing, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from core.errors import Postponed
 from core.library import ids
 from core.library.chats import Chats
+from core.library.chroma_server import ChromaServer
 from core.library.database import IN_LIST, Database, as_list
 from core.library.documents import Documents, Listed
-from core.library.index import VectorIndex
+from core.library.index import FolderIndex
 from core.library.notes import Notes
+from core.library.server_index import ServerIndex
 from core.library.sources import Sources
 from core.library.texts import Texts
 from core.library.vectors import Vectors
+from models.host import Hosted
 
 
 class Library:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, server: ChromaServer | None = None) -> None:
         self.folder = folder
         self.database = Database(folder)
         self.sources = Sources(self.database)
         self.documents = Documents(self.database)
         self.texts = Texts(self.database)
         self.vectors = Vectors(self.database)
-        self.index = VectorIndex(folder, self.vectors)
+        self._folders = FolderIndex(folder, self.vectors)  # Those from before a server need erasing too.
+        self.index = ServerIndex(server, self.database, self.vectors) if server else self._folders
         self.chats = Chats(self.database)
         self.notes = Notes(self.database)
+        self.incoming = folder / "incoming"
         self.copies = folder / "files"
         self.copies.mkdir(exist_ok=True)
 
@@ -35,6 +45,13 @@ class Library:
         with self.database.transaction():
             self.database.set_meta("locked", locked)
             self.database.set_meta("revision", self.documents.revision() + 1)
+        self._withdraw()
+
+    def set_locks(self, entries: list[Listed], locked: bool) -> None:
+        with self.database.transaction():
+            for entry in entries:
+                self.documents.set_locked(entry, locked)
+        self._withdraw()
 
     def copy_of(self, document: int) -> Path:
         """The stored copy, which outlives the user's file."""
@@ -70,8 +87,12 @@ class Library:
                 document = self.sources.forget(entry)
                 if document and not self.database.value("SELECT 1 FROM sources WHERE document = ?", document):
                     self.erase(self.documents.versions(document))
-            self.database.set_meta("erasing", 1)
+            self.request_erasing()
+        # A run that holds the lock erases what it was reading by itself.
+        with suppress(Timeout), self.indexing_lock().acquire(blocking=False):
+            self.drop_unfinished()
         self.finish_erasing()
+        self._withdraw()
 
     def outdated(self) -> dict[int, str]:
         """The names of versions that are kept only because a chat cites them."""
@@ -88,20 +109,36 @@ class Library:
             )
             for version in versions:
                 self.delete(version)
-            self.database.set_meta("erasing", 1)
+            self.request_erasing()
+
+    def request_erasing(self) -> None:
+        self.database.run("UPDATE meta SET value = value + 1 WHERE key = 'erasing'")
 
     def finish_erasing(self) -> None:
         """Clear deleted text from every place where it lingers. The next start repeats this after a kill."""
         database = self.database
-        if database.meta("erasing"):
-            with database.transaction():
-                self.vectors.retire_shards(0)
-                database.run("INSERT INTO keywords (keywords) VALUES ('optimize')")
-            self.sweep_copies()
-            self.index.sweep()
-            database.connection.executescript("PRAGMA incremental_vacuum")
-            if not database.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-                database.set_meta("erasing", 0)
+        if not (requests := database.meta("erasing")):
+            return
+        self.sweep_copies()  # First, since on a full disk the rest needs the space.
+        self.vectors.retire_shards(0)
+        database.run("INSERT INTO keywords (keywords) VALUES ('optimize')")
+        database.connection.executescript("PRAGMA incremental_vacuum")
+        with closing(Hosted("The eraser", "core.library.scrubbing:Scrubber", database.path)) as scrubber:
+            if not scrubber.call("scrub"):
+                raise Postponed("The library is busy, so the next `citewell refresh` erases the last traces.")
+        self._folders.sweep()
+        database.run("UPDATE meta SET value = 0 WHERE key = 'erasing' AND value = ?", requests)
+
+    def drop_unfinished(self) -> None:
+        """Clear away what a killed run left half done; its jobs are still queued. Needs the indexing lock."""
+        shutil.rmtree(self.incoming, ignore_errors=True)
+        self.incoming.mkdir(exist_ok=True)
+        if unfinished := self.database.column("SELECT id FROM documents WHERE state = 'reading'"):
+            self.erase(unfinished)  # Its source may have been removed since.
+
+    def indexing_lock(self) -> FileLock:
+        """Held by whoever writes to `incoming` and reads documents in."""
+        return FileLock(self.folder / "indexing.lock", thread_local=False)
 
     def sweep_copies(self) -> None:
         files = list(self.copies.iterdir())
@@ -114,6 +151,14 @@ class Library:
     def close(self) -> None:
         self.index.close()
         self.database.close()
+
+    def _withdraw(self) -> None:
+        """Take removed and locked documents off the Chroma server."""
+        if isinstance(self.index, ServerIndex):
+            try:
+                self.index.sweep()
+            except Postponed as error:
+                raise Postponed(f"{error} The next `citewell refresh` takes the vectors off it.") from None
 
     def _unindex(self, document: int) -> None:
         self.vectors.drop(ids.document_range(document))

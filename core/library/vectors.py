@@ -35,6 +35,25 @@ class Vectors:
                     row = (passage.id, encoder, sequence if grade == EXACT else 0, passage.digest)
                     database.run("REPLACE INTO vectors VALUES (?, ?, ?, ?, ?)", *row, vector.tobytes())
             database.set_meta("sequence", sequence)
+            if grade == MESH:
+                database.set_meta("meshed", (database.meta("meshed") or 0) + 1)
+
+    def mesh_version(self) -> str:
+        """Changes when mesh vectors are added, and when many have given way to exact ones."""
+        left = self._database.value("SELECT count(*) FROM vectors WHERE sequence = 0")
+        return f"mesh {self._database.meta('meshed')} {left // SHARD_SIZE}"
+
+    def assign(self, document: int, encoder: str) -> None:
+        """A document has vectors of one encoder only, so those of any other go."""
+        database, span = self._database, ids.document_range(document)
+        with database.transaction():
+            if database.value("SELECT encoder FROM documents WHERE id = ?", document) not in ("", encoder):
+                self.drop(span)
+                database.run("UPDATE passages SET embedded = 0 WHERE id BETWEEN ? AND ?", *span)
+                database.run(
+                    "UPDATE documents SET state = 'searchable' WHERE id = ? AND state = 'indexed'", document
+                )
+            database.update("documents", document, encoder=encoder)
 
     def known(self, encoder: str, digests: Iterable[int]) -> dict[int, np.ndarray]:
         """The exact vectors of texts that were embedded before, in any document."""
@@ -61,7 +80,9 @@ class Vectors:
         self.retire_shards(STALE_LIMIT)
 
     def retire_shards(self, most_stale: int) -> None:
-        self._database.run("UPDATE shards SET epoch = epoch + 1, stale = 0 WHERE stale > ?", most_stale)
+        # At random, so that a restored library cannot name a folder that holds another's vectors.
+        retire = "UPDATE shards SET epoch = random() & 0xFFFFFFFF, stale = 0 WHERE stale > ?"
+        self._database.run(retire, most_stale)
 
     def retire_all_shards(self) -> None:
         for number in range(self._database.meta("sequence") // SHARD_SIZE + 1):
@@ -105,6 +126,6 @@ def nearest(blocks: Iterable[Block], query: np.ndarray, count: int) -> dict[int,
     found: dict[int, float] = {}
     for passages, matrix in blocks:
         cosines = matrix @ query
-        best = np.argsort(-cosines)[:count]
+        best = np.argpartition(-cosines, min(count, len(cosines) - 1))[:count]
         found.update(zip(passages[best].tolist(), cosines[best].tolist(), strict=True))
     return found

@@ -33,6 +33,7 @@ class Candidates:
     documents: dict[int, Document]
     within: set[int] | None  # The ids of `documents`, unless they are the whole library.
     meanings: dict[str, np.ndarray]  # The question's vector, by encoder.
+    private: bool
 
     def gather(self, cancel: CancelToken) -> list[Hit]:
         query, best = self.query, self.keywords.best
@@ -88,8 +89,10 @@ class Candidates:
             cosines = nearest(blocks, meaning, CANDIDATES)
         else:
             wanted = CANDIDATES * (1 if self.within is None else 4)
-            cosines = self.library.index.nearest(encoder, meaning, wanted, cancel)
-        best = sorted((p for p in cosines if ids.document_of(p) in self.documents), key=lambda p: -cosines[p])
+            cosines = self.library.index.nearest(encoder, meaning, wanted, cancel, self.private)
+        # An index may still hold documents that have gone, or have another encoder now.
+        own = {id_ for id_, document in self.documents.items() if document.encoder == encoder}
+        best = sorted((p for p in cosines if ids.document_of(p) in own), key=lambda p: -cosines[p])
         return self.library.database.column(
             f"SELECT unit FROM passages WHERE id {IN_LIST}", as_list(best[:CANDIDATES])
         )

@@ -40,6 +40,7 @@ class Results:
     choice: Choice
     keywords: Keywords
     hits: list[Hit]
+    private: bool = False
 
     def share_in(self, stems: str) -> float:
         """How much of the question, by rarity, stands in a run of terms."""
@@ -65,9 +66,17 @@ class Searcher:
         self.glossary = glossary
 
     def search(
-        self, question: str, scope: Collection[int] | None, cancel: CancelToken, count: int = RESULTS
+        self,
+        question: str,
+        scope: Collection[int] | None,
+        cancel: CancelToken,
+        count: int = RESULTS,
+        private: bool = False,
     ) -> Results:
-        """`scope` holds the ids of the documents to search, or is None for all."""
+        """`scope` holds the ids of the documents to search, or is None for all.
+
+        A `private` question may hold words of a locked document, and is kept from a Chroma server.
+        """
         with self._priority.foreground():
             everything = self._library.documents.searchable()
             documents = everything if scope is None else {d: everything[d] for d in scope if d in everything}
@@ -89,7 +98,7 @@ class Searcher:
             query = replace(query, weights=query.weights | muted)
             within = None if len(documents) == len(everything) and not hidden else set(documents)
             meanings = self._meanings(query, {document.encoder for document in documents.values()}, cancel)
-            candidates = Candidates(self._library, query, keywords, documents, within, meanings)
+            candidates = Candidates(self._library, query, keywords, documents, within, meanings, private)
             hits = self._rank(candidates, choice, max(count, RERANKED), cancel)
             weight = RERANK_WEIGHT_IN_REPORTS if choice.named and query.wants_figures else RERANK_WEIGHT
             hits = self._rerank(query, hits, weight, cancel)
@@ -97,7 +106,7 @@ class Searcher:
                 hits = hops.with_second_step(hits, query, keywords, candidates.leads)
             for hit in hits[:count]:
                 hit.lines = self.lines_between(min(hit.cosines), max(hit.cosines))
-            return Results(query, choice, keywords, [hit for hit in hits[:count] if hit.lines])
+            return Results(query, choice, keywords, [hit for hit in hits[:count] if hit.lines], private)
 
     def passages(self, question: str, scope: Collection[int] | None, cancel: CancelToken) -> list[Passage]:
         """A full list for plain search: where the chosen documents are short, the others follow them."""
@@ -145,7 +154,9 @@ class Searcher:
         return found
 
     def _meanings(self, query: Query, encoders: set[str], cancel: CancelToken) -> dict[str, np.ndarray]:
-        usable = filter(self._encoders.has, (SUITES[name].encoder for name in sorted(encoders)))
+        usable = filter(
+            self._encoders.has, (SUITES[name].encoder for name in sorted(encoders & SUITES.keys()))
+        )
         return {encoder.name: self._encoders.embed(encoder, [query.focus], cancel)[0] for encoder in usable}
 
     def _rank(self, candidates: Candidates, choice: Choice, count: int, cancel: CancelToken) -> list[Hit]:

@@ -68,9 +68,9 @@ class Outliner:
 
     def _theme(self, document: Document, focus: str, cancel: CancelToken) -> np.ndarray | None:
         """What the summary is about: the focus, or else the document's mean vector."""
-        encoder = SUITES[document.encoder].encoder
-        if focus and self._encoders.has(encoder):
-            return self._encoders.embed(encoder, [focus], cancel)[0]
+        suite = SUITES.get(document.encoder)  # Its encoder may be one that is being replaced.
+        if focus and suite and self._encoders.has(suite.encoder):
+            return self._encoders.embed(suite.encoder, [focus], cancel)[0]
         total = sum(
             matrix.sum(axis=0)
             for _, matrix in self._library.vectors.of_document(document.encoder, document.id)

@@ -17,7 +17,7 @@ class Provider:
         if self.api not in ("openai", "anthropic"):
             raise CloudError('The provider\'s protocol (CITEWELL_CLOUD_API) must be "openai" or "anthropic".')
         object.__setattr__(self, "url", self.url.strip().rstrip("/"))
-        if not _is_plain_address(self.url):  # It is not quoted, since it may hold a key.
+        if not is_plain_address(self.url):  # It is not quoted, since it may hold a key.
             raise CloudError(
                 "The provider's address (CITEWELL_CLOUD_URL) must look like https://host/v1, "
                 "with no password or query in it."
@@ -28,7 +28,7 @@ class Provider:
         return urlsplit(self.url).hostname or ""
 
 
-def _is_plain_address(url: str) -> bool:
+def is_plain_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
         reachable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

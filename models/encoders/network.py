@@ -22,14 +22,21 @@ class Network:
     """Runs each text on one thread and several texts side by side, which beats splitting one text."""
 
     def __init__(self, checkpoint: Path, cache: Path, pool: ThreadPoolExecutor) -> None:
-        folder = _converted(checkpoint, cache)
         self._tokenizer = Tokenizer.from_file(str(checkpoint / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True  # A literal "[SEP]" in a document stays text.
+        self._pool = pool
+        folder = _converted(checkpoint, cache)
+        try:
+            self._load(folder)
+        except Exception:  # Cut short or damaged, and each of its readers has its own way of saying so.
+            shutil.rmtree(folder, ignore_errors=True)
+            self._load(_converted(checkpoint, cache))
+
+    def _load(self, folder: Path) -> None:
         self.words = np.load(folder / "words.npy", mmap_mode="r")
         self._positions = np.load(folder / "positions.npy")
         self._types = np.load(folder / "types.npy")
-        self._pool = pool
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False

@@ -161,7 +161,7 @@ def test_chroma_is_rebuilt_after_an_unclean_exit(engine, tmp_path):
         assert "1871" in search(reopened, "year of completion")[0].text
         add(reopened)
         assert reopened.library.index.is_sound()
-    assert (crashed / "chroma" / shard.name / "applied").read_text() == "2\n"
+    assert (crashed / "chroma" / shard.name / "applied").read_text().startswith("2\n")
 
 
 def test_chroma_and_the_scan_agree_across_shards(engine, tmp_path, monkeypatch):
