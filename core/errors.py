@@ -17,6 +17,7 @@ __all__ = [
     "Unreadable",
     "UsageError",
     "explain",
+    "is_disk_full",
 ]
 
 DAMAGED = "The library's database is damaged; restore it from a backup."
@@ -38,12 +39,17 @@ class UsageError(CitewellError):
     """The request itself is wrong, so nothing was done."""
 
 
+def is_disk_full(error: Exception) -> bool:
+    code = getattr(error, "sqlite_errorname", None) or getattr(error, "errno", None)
+    return code in ("SQLITE_FULL", errno.ENOSPC, errno.EDQUOT)
+
+
 def explain(error: Exception) -> str:
     """One sentence for the user about any failure. What was not foreseen is logged too."""
     if isinstance(error, CitewellError):
         return str(error)
     code = getattr(error, "sqlite_errorname", "")
-    if code == "SQLITE_FULL" or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         return "The disk is full; free some space and try again, and the work will go on where it stopped."
     if code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR")):
         return (

@@ -1,6 +1,5 @@
 """Takes one source into the library: copies it, reads it page by page, and swaps it for its old version."""
 
-import errno
 import hashlib
 import json
 import os
@@ -13,7 +12,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from core.errors import CancelToken, PasswordNeeded, Unreadable
+from core.errors import CancelToken, PasswordNeeded, Unreadable, is_disk_full
 from core.events import Problem
 from core.indexing.discovery import mount_of, stamp_of
 from core.indexing.embedding import Embedder
@@ -193,7 +192,7 @@ def _copy(source: Path, target: Path, seen: dict[str, str], cancel: CancelToken)
                 return digest.hexdigest()
             cancel.sleep(1)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT) or error.filename == str(target):
+        if is_disk_full(error) or error.filename == str(target):
             raise  # The library's trouble, not this file's: the job stays queued.
         raise Unreadable(f"It could not be opened ({error.strerror}); add it again once it can be.") from None
     raise Unreadable("It is still being written; add it again once that is done.")

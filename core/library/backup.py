@@ -5,16 +5,18 @@ import shutil
 import sqlite3
 import tempfile
 import zipfile
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 from pathlib import Path
 
-from core.errors import CancelToken, CitewellError
+from core.errors import CancelToken, CitewellError, is_disk_full
 from core.library.database import FILE_NAME
 from core.library.library import Library
 from core.library.server_index import LEDGERS
 
 _MEMBER = re.compile(rf"{re.escape(FILE_NAME)}|files/\d+\.\w+")
 ATTEMPTS = 3
+_DAMAGE = (zipfile.BadZipFile, zlib.error, sqlite3.DatabaseError, EOFError, OSError, RuntimeError, ValueError)
 
 
 def back_up(library: Library, target: Path, cancel: CancelToken) -> None:
@@ -33,7 +35,6 @@ def back_up(library: Library, target: Path, cancel: CancelToken) -> None:
 
 def restore(source: Path, folder: Path, cancel: CancelToken) -> None:
     """Only into a new or empty library, so that restoring can never lose anything."""
-    source.stat()
     if not _is_backup(source):
         raise CitewellError(f"{source} is not a Citewell backup, or is cut short.")
     with closing(Library(folder)) as library:
@@ -56,6 +57,8 @@ def _require_empty(library: Library) -> None:
 
 
 def _extract(source: Path, draft: Path, cancel: CancelToken) -> None:
+    """Unpack a backup, and make sure that it is whole."""
+    damaged = CitewellError(f"{source} is damaged; restore another backup.")
     try:
         with zipfile.ZipFile(source) as archive:
             members = [member for member in archive.infolist() if _MEMBER.fullmatch(member.filename)]
@@ -64,8 +67,14 @@ def _extract(source: Path, draft: Path, cancel: CancelToken) -> None:
             for member in members:
                 cancel.check()
                 archive.extract(member, draft)
-    except (zipfile.BadZipFile, EOFError, NotImplementedError):
-        raise CitewellError(f"{source} is damaged; restore another backup.") from None
+        with closing(sqlite3.connect(draft / FILE_NAME)) as database:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version < 1 or database.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
+                raise damaged
+    except _DAMAGE as error:
+        if is_disk_full(error):
+            raise
+        raise damaged from None
 
 
 def _fill(library: Library, restored: Library) -> None:
@@ -104,7 +113,6 @@ def _write(library: Library, draft: Path, cancel: CancelToken) -> bool:
 
 
 def _is_backup(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
+    with path.open("rb") as file, suppress(*_DAMAGE), zipfile.ZipFile(file) as archive:
         return FILE_NAME in archive.namelist()
+    return False
