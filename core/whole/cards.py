@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 from core.answering.writers import Writers
@@ -96,7 +96,12 @@ class Cards:
             return [Field(text, line.source) for line in opening if text in line.text][:1]
 
         headings = [line for line in opening if line.kind == "heading" and len(line.text) < TITLE_CHARACTERS]
-        named = [line for line in headings if profile.kind and kind_named(line.text) == profile.kind]
+        # A report's or contract's title names its kind. A paper is known by "Abstract", which is no title.
+        named = [
+            line
+            for line in headings
+            if profile.kind not in ("", "paper") and kind_named(line.text) == profile.kind
+        ]
         dates = dict.fromkeys(found for line in opening for found in _DATE.findall(line.text))
         abstract: list[Field] = []
         model = self._writers.current()
@@ -108,7 +113,7 @@ class Cards:
             )
             abstract.append(Field(text, lines[0].source))
         return Card(
-            tuple(Field(line.text.lstrip("# "), line.source) for line in (named or headings)[:1]),
+            tuple(self._title(line, opening) for line in (named or headings)[:1]),
             tuple(
                 [
                     Field(profile.kind, line.source)
@@ -120,6 +125,17 @@ class Cards:
             tuple(field for date in list(dates)[:3] for field in first(date)),
             tuple(abstract),
         )
+
+    def _title(self, first: Line, opening: list[Line]) -> Field:
+        """A title in capitals may run on over a second heading."""
+        text, source = first.text.lstrip("# "), first.source
+        for line in opening[opening.index(first) + 1 :][:1]:
+            page = self._library.texts.page(source.page_id)
+            runs_on = line.kind == "heading" and line.source.page_id == source.page_id
+            if page and page.number and runs_on and text.isupper() and line.text.isupper():
+                text = text[:-1] + line.text if text.endswith("-") else f"{text} {line.text}"
+                source = replace(source, end=line.source.end, quote=page.text[source.start : line.source.end])
+        return Field(text, source)
 
     def _opening(self, document: Document) -> list[Line]:
         pages = (

@@ -60,6 +60,21 @@ def test_a_summary_follows_its_focus_and_never_keeps_an_invention(engine, script
     assert "Flooding is a serious danger" in answer.text and "Varnholt" not in answer.text
 
 
+@pytest.mark.parametrize(
+    ("headings", "title"),
+    [
+        (["# Counting Kilns", "# Ada Potter"], "Counting Kilns"),
+        (["# COUNTING KILNS FROM THE AIR AND OTHER AB-", "# SURD PURSUITS"], "OTHER ABSURD PURSUITS"),
+    ],
+)
+def test_a_papers_card_has_its_whole_title(engine, tmp_path, headings, title):
+    body = ["We count the kilns of the valley, and find that there are more than was thought."] * 3
+    add(engine, write_pdf(tmp_path / "p.pdf", [[*headings, *body, "# Abstract", *body]]), quick=True)
+    list(engine.cards.run(CancelToken()))
+    (card,) = engine.cards.all().values()
+    assert card.title[0].text.endswith(title) and card.kind[0].text == "paper"
+
+
 def test_a_card_is_cited_and_empty_where_the_text_is_silent(engine, tmp_path):
     add(
         engine,
@@ -120,6 +135,12 @@ def test_a_row_for_each_document(engine, tmp_path):
         ("When was Skerry Light built?", "How tall is it?", "How tall is Skerry Light?"),
         ("Why did Tarn close the mill?", "How do I descale a kettle?", "How do I descale a kettle?"),
         ("What was Tarn's revenue in 2022?", "Who founded Borel?", "Who founded Borel?"),
+        (
+            "Compare Tarn's revenue in 2019 and 2021",
+            "And net income?",
+            "What about net income (Tarn 2019 2021)?",
+        ),
+        ("What does E-4417 mean?", "e4471", "e4471"),
     ],
 )
 def test_follow_ups_are_spelt_out_and_new_subjects_left_alone(before, question, whole):
