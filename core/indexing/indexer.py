@@ -127,6 +127,7 @@ class Indexer:
             if quick:
                 yield from self._recognition.run(cancel, only_scans=True)
                 yield from self._make_searchable(cancel)
+                self._mark_indexed()
             else:
                 # New files come first: everything here picks up where it left off.
                 with closing(self._complete(cancel)) as events:
@@ -164,7 +165,7 @@ class Indexer:
         yield from self._embed_exactly(cancel)
         yield from self._recognition.run(cancel)
         yield from self._embed_exactly(cancel)
-        self.embedder.mark_indexed(set(self._library.documents.searchable()))
+        self._mark_indexed()
         total = 0
         try:
             for left in self._library.index.catch_up(cancel):
@@ -187,6 +188,10 @@ class Indexer:
                 suite.encoder, self.embedder.pending(suite.encoder, EXACT), cancel
             ):
                 yield Progress("embedding", total - len(misfits), total)
+
+    def _mark_indexed(self) -> None:
+        """For documents that needed no embedding, such as a new version with only old passages."""
+        self.embedder.mark_indexed(set(self._library.documents.searchable()))
 
     def _make_searchable(self, cancel: CancelToken) -> Iterator[Event]:
         for encoder in (yield from self._usable_encoders(MESH, cancel)):

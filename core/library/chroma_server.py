@@ -30,11 +30,13 @@ class ChromaServer:
     def __post_init__(self) -> None:
         if not is_plain_address(self.url):  # It is not quoted, since it may hold a password.
             raise CitewellError(
-                "CITEWELL_CHROMA_URL must look like https://host:8000, with no password or query in it; "
-                "a token goes in CITEWELL_CHROMA_TOKEN."
+                "The Chroma server's address (CITEWELL_CHROMA_URL) must look like https://host:8000, with no "
+                "password or query in it; give its token (CITEWELL_CHROMA_TOKEN) apart."
             )
         if not (self.token.isascii() and self.token.isprintable()):
-            raise CitewellError("CITEWELL_CHROMA_TOKEN holds characters that no token has; set it again.")
+            raise CitewellError(
+                "The Chroma server's token (CITEWELL_CHROMA_TOKEN) holds characters that no token has."
+            )
 
     def find(self, name: str, cancel: CancelToken) -> "Collection":
         return self._collection(self.request("GET", f"/{name}", cancel, seconds=QUICK_SECONDS))
@@ -66,22 +68,22 @@ class ChromaServer:
         except (httpx.HTTPError, httpx.InvalidURL):
             raise self._failure("cannot be reached; check that it runs") from None
         if status in (401, 403):
-            raise self._failure(f"refused Citewell (HTTP {status}); check CITEWELL_CHROMA_TOKEN")
+            raise self._failure(f"refused Citewell (HTTP {status}); check its token (CITEWELL_CHROMA_TOKEN)")
         # A proxy's own 404 must not pass for proof that a collection is gone.
         if status == 404 and b"NotFoundError" in content:
-            raise Missing(
-                str(self._failure("has lost this library's vectors; `citewell refresh` sends them"))
-            )
+            raise Missing(str(self._failure("has lost this library's vectors; the next refresh sends them")))
         try:
             if response.is_success:
                 return json.loads(content)
         except ValueError:
             pass
-        raise self._failure(f"gave no usable answer (HTTP {status}); check it and CITEWELL_CHROMA_URL")
+        raise self._failure(
+            f"gave no usable answer (HTTP {status}); check it and its address (CITEWELL_CHROMA_URL)"
+        )
 
     def _collection(self, described: Any) -> "Collection":
         if not isinstance(described, dict) or "id" not in described:
-            raise self._failure("does not answer as Chroma does; check CITEWELL_CHROMA_URL")
+            raise self._failure("does not answer as Chroma does; check its address (CITEWELL_CHROMA_URL)")
         return Collection(self, described["id"])
 
     def _failure(self, cause: str) -> Postponed:

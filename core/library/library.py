@@ -125,7 +125,7 @@ class Library:
         database.connection.executescript("PRAGMA incremental_vacuum")
         with closing(Hosted("The eraser", "core.library.scrubbing:Scrubber", database.path)) as scrubber:
             if not scrubber.call("scrub"):
-                raise Postponed("The library is busy, so the next `citewell refresh` erases the last traces.")
+                raise Postponed("The library is busy, so the next refresh erases the last traces.")
         self._folders.sweep()
         database.run("UPDATE meta SET value = 0 WHERE key = 'erasing' AND value = ?", requests)
 
@@ -158,7 +158,7 @@ class Library:
             try:
                 self.index.sweep()
             except Postponed as error:
-                raise Postponed(f"{error} The next `citewell refresh` takes the vectors off it.") from None
+                raise Postponed(f"{error} The next refresh takes the vectors off it.") from None
 
     def _unindex(self, document: int) -> None:
         self.vectors.drop(ids.document_range(document))

@@ -12,9 +12,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import; the API's switch co
 import numpy as np
 import onnxruntime
 from filelock import FileLock
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument, InvalidProtobuf, NoSuchFile
 from tokenizers import Encoding, Tokenizer
 
 GRAPH_VERSION = 1
+CUT_SHORT = (EOFError, ValueError, FileNotFoundError, InvalidArgument, InvalidProtobuf, NoSuchFile)
 Result = TypeVar("Result")
 
 
@@ -29,7 +31,7 @@ class Network:
         folder = _converted(checkpoint, cache)
         try:
             self._load(folder)
-        except Exception:  # Cut short or damaged, and each of its readers has its own way of saying so.
+        except CUT_SHORT:
             shutil.rmtree(folder, ignore_errors=True)
             self._load(_converted(checkpoint, cache))
 

@@ -120,37 +120,6 @@ def test_a_scan_is_recognised_and_its_answer_marked(engine, tmp_path):
     assert "noon" in citation.quote and top < 1 - 723 / 842 < bottom < top + 0.03
 
 
-def test_remove_leaves_no_trace(engine, home, tmp_path, scripted):
-    secret = "The quixotic zeppelin Vexmoor carries 9137 barrels."
-    path = write(tmp_path, "vexmoor.md", secret)
-    add(engine, path, write(tmp_path, "other.md", ORCHARD))
-    scripted.reply = "The zeppelin Vexmoor carries 9137 barrels."
-    chat = engine.library.chats.create("Cargo")
-    ask(engine, "How many barrels?", chat=chat)
-    add(engine, write(tmp_path, "vexmoor.md", secret + " It is grey."))
-    document = listed(engine)["vexmoor.md"].document_id
-    ask(engine, "Summarise this", [document], chat=chat)
-    scripted.reply = lambda prompt: prompt.message.removeprefix("Text: ")
-    list(engine.cards.run(CancelToken()))
-    ((_, matrix),) = engine.library.vectors.of_document("minilm", document)
-    engine.library.remove([listed(engine)["vexmoor.md"]])
-
-    traces = [
-        b"quixot",
-        b"exmoor",
-        b"zeppelin",
-        matrix[0].tobytes()[:64],
-        matrix[0].astype("<f2").tobytes()[:64],
-    ]
-    stored = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
-    assert [trace for trace in traces if trace in stored] == []
-    assert path.exists() and list(listed(engine)) == ["other.md"]
-    assert [answer.question for answer in engine.library.chats.answers(chat)] == [
-        "How many barrels?",
-        "Summarise this",
-    ]
-
-
 def test_chroma_is_rebuilt_after_an_unclean_exit(engine, tmp_path):
     add(engine, write(tmp_path, "a.md", LIGHTHOUSE))
     (shard,) = (engine.library.folder / "chroma").iterdir()

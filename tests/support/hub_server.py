@@ -23,6 +23,10 @@ class HubServer(LoopbackServer):
         name = repository.partition("/")[2]
         return Entry(name, name.title(), "Tests.", "MIT", repository, REVISION, pins, **fields)
 
+    def mirror(self, entry, folder):
+        """Serve a real model's files."""
+        self.repositories[entry.repository] = {f.name: (folder / f.name).read_bytes() for f in entry.files}
+
     @property
     def ranges(self):
         """The Range header of each download of a large file."""
@@ -31,7 +35,8 @@ class HubServer(LoopbackServer):
 
     def answer(self, request, connection):
         path = unquote(request.path).removeprefix("/api/models").removeprefix("/storage")
-        repository, _, name = path[1:].partition(f"/resolve/{REVISION}/")
+        repository, _, revised = path[1:].partition("/resolve/")
+        name = revised.partition("/")[2]
         files = self.repositories.get(repository)
         if files is None:
             connection.whole(403)

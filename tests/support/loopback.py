@@ -30,7 +30,7 @@ class Connection(BaseHTTPRequestHandler):
         with suppress(OSError):
             self.server.owner.answer(request, self)
 
-    do_POST = do_HEAD = do_GET
+    do_POST = do_HEAD = do_DELETE = do_GET
 
     def begin(self, status, headers=()):
         self.send_response(status)
