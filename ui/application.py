@@ -18,6 +18,7 @@ from core.home import DEFAULT_LIBRARY, Home
 from ui import theme
 from ui.icons import application_icon
 from ui.instance import Instance
+from ui.remedies import reworded
 from ui.window import Window
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Application(QApplication):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent) and self.window:  # How macOS passes files.
-            self.window.adder.add([event.file()])
+            self.open_library(self.window.library, [event.file() or event.url().toString()])
         return super().event(event)
 
     def _switch(self, library: str) -> None:
@@ -87,7 +88,7 @@ class Application(QApplication):
 
     def _report(self, _: Any, error: BaseException, __: Any) -> None:
         if isinstance(error, Exception) and self.window:
-            self.window.banners.post(explain(error), "bad")
+            self.window.banners.post(reworded(explain(error)), "bad")
 
 
 def run(home: Home, open_engine: "Callable[[str], Engine]", library: str, locations: list[str]) -> int:

@@ -16,6 +16,9 @@ STROKES = {
     "fit": "M4 6v12M20 6v12M8 12h8M10 9l-3 3 3 3M14 9l3 3-3 3",
     "find": "M4 10.5a6.5 6.5 0 1 0 13 0a6.5 6.5 0 1 0-13 0M15.5 15.5L20 20",
     "outline": "M4 6h16M9 12h11M9 18h11M5 12h.1M5 18h.1",
+    "pages": "M4 4h6v7H4zM14 4h6v7h-6zM4 14h6v7H4zM14 14h6v7h-6z",
+    "text": "M5 7V5h14v2M12 5v14M9 19h6",
+    "widen": "M14 4h6v6M10 20H4v-6M20 4l-6 6M4 20l6-6",
     "sort": "M4 7h16M7 12h10M10 17h4",
     "lock": "M6 11h12v9H6zM8.5 11V8a3.5 3.5 0 0 1 7 0v3",
 }

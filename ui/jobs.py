@@ -11,6 +11,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
 from core.errors import Cancelled, CancelToken, explain
+from core.events import Notice
+from ui.remedies import reworded
 
 
 @dataclass(eq=False)
@@ -73,13 +75,15 @@ class Jobs(QObject):
                 with closing(result) as events:
                     for event in events:
                         job.cancel.check()
-                        report(job.event, event)
+                        report(
+                            job.event, Notice(reworded(event.text)) if isinstance(event, Notice) else event
+                        )
                 result = None
             report(job.done, result)
         except Cancelled:
             pass
         except Exception as error:
-            report(job.failed, explain(error))
+            report(job.failed, reworded(explain(error)))
 
     def _end(self, job: Job) -> None:
         self._running.discard(job)

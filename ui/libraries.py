@@ -58,4 +58,8 @@ class LibraryMenu(QMenu):
 
     def _ask_name(self) -> None:
         request = "A name for the library. Each has its own documents and chats."
-        widgets.ask_text(self._window, "New library", request, lambda name: self.choose(name.strip()))
+        widgets.ask_text(self._window, "New library", request, self._create)
+
+    def _create(self, name: str) -> None:
+        name = name.strip()
+        self.choose(DEFAULT_LIBRARY if name == self.title_of(DEFAULT_LIBRARY) else name)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu
 
-from ui import widgets
+from ui import about, widgets
 
 if TYPE_CHECKING:
     from ui.window import Window
@@ -25,7 +25,7 @@ def build_menus(window: "Window") -> None:
     ]
 
     def find() -> None:
-        viewer.begin_find() if viewer.isVisible() else window.go_to(window.search)
+        viewer.finder.begin() if viewer.isVisible() else window.go_to(window.search)
 
     bar = window.menuBar()
     files = _filled(bar.addMenu("&File"), adding)
@@ -54,6 +54,7 @@ def build_menus(window: "Window") -> None:
         ("Zoom &in", lambda: viewer.zoom_by(1), "Ctrl+="),
         ("Zoom &out", lambda: viewer.zoom_by(-1), "Ctrl+-"),
         ("Fit the &width", lambda: viewer.zoom_by(0), "Ctrl+0"),
+        ("Wid&en the viewer", viewer.widen_button.click, "Ctrl+B"),
         None,
         ("&Close the viewer", viewer.put_away, "Ctrl+W"),
     ]
@@ -64,6 +65,11 @@ def build_menus(window: "Window") -> None:
         bar.addMenu("&Settings"),
         [(f"&{page}…", partial(settings, page), keys) for page, keys in pages.items()],
     )
+    helping: Entries = [
+        ("Show the &data folder", window.show_data_folder, ""),
+        ("&About Citewell", lambda: about.present(window), ""),
+    ]
+    _filled(bar.addMenu("&Help"), helping)
     widgets.local_key(window.modes, "Escape", window.stop)
 
 

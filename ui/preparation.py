@@ -29,6 +29,7 @@ class Preparation(QObject):
         self._banners = banners
         self._chosen: str | None = None
         self._plan = ""
+        self._pace = wording.Pace()
         self._notices: list[str] = []
         self._terms: dict[str, str] = {}
         self._fetching: Job | None = None
@@ -107,7 +108,7 @@ class Preparation(QObject):
             if event.title not in plan:  # It stands in for a model that could not be had.
                 licence = self._terms.get(event.title, "its maker's licence")
                 plan = wording.downloads([(event.title, event.total_bytes, licence)])
-            text = f"{plan}\n{wording.progress(event)}"
+            text = f"{plan}\n{self._pace.describe(event)}"
             self._banners.post(
                 text, key=DOWNLOAD, action=("Not now", self._postpone), share=wording.share(event)
             )

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from importlib import resources
+from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -68,5 +69,6 @@ def apply(application: QApplication, dark: bool) -> None:
     points = application.font().pointSizeF()
     sizes = {"reading": f"{points * 1.2:.1f}pt", "title": f"{points * 1.7:.1f}pt"}
     assets = resources.files("ui") / "assets"
+    tick = Path(str(assets / f"tick-{'dark' if dark else 'light'}.svg")).as_posix()
     sheet = Template((assets / "style.qss").read_text("utf-8"))
-    application.setStyleSheet(sheet.substitute(asdict(colours) | sizes))
+    application.setStyleSheet(sheet.substitute(asdict(colours) | sizes, tick=tick))

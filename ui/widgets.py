@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QDialog,
@@ -61,6 +61,19 @@ def label(text: str = "", role: str = "", wraps: bool = True) -> QLabel:
     return styled(widget, role)
 
 
+class Line(QLabel):
+    """One line, which loses its middle where there is no room for it."""
+
+    def __init__(self, role: str) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        styled(self, role).setMinimumWidth(1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
 def say(widget: QLabel, text: str, role: str | None = None) -> None:
     """A label with nothing to say takes no room."""
     widget.setText(text)
@@ -89,6 +102,12 @@ def tool(picture: str, name: str, action: Action | None = None) -> QToolButton:
     widget.setAccessibleName(name)
     if action:
         widget.clicked.connect(lambda: action())
+    return widget
+
+
+def switch(picture: str, name: str, action: Action | None = None) -> QToolButton:
+    widget = tool(picture, name, action)
+    widget.setCheckable(True)
     return widget
 
 
@@ -179,6 +198,11 @@ def clear(layout: QLayout) -> None:
             widget.deleteLater()
 
 
+def fit(dialog: QDialog, window: QWidget, width: int, height: int) -> None:
+    """No larger than its window, which fits the screen."""
+    dialog.resize(min(width, window.width()), min(height, window.height() - 30))
+
+
 def present(dialog: QDialog) -> None:
     """Modal to its window, without a nested event loop."""
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -192,6 +216,7 @@ def confirm(parent: QWidget, question: str, consequence: str, verb: str, action:
     box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: action())
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
     present(box)
+    box.defaultButton().setFocus()
 
 
 def ask_text(

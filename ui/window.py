@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtCore import QSettings, Qt, QUrl, Signal
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
 from core.events import Problem
@@ -20,7 +20,7 @@ from ui.libraries import LibraryMenu
 from ui.menus import build_menus
 from ui.preparation import Preparation
 from ui.search import SearchPanel
-from ui.survey import SurveyPanel
+from ui.table.panel import SurveyPanel
 from ui.upkeep import Upkeep
 from ui.viewer.pane import ViewerPane
 from ui.workspace import Workspace
@@ -39,6 +39,7 @@ class Window(QMainWindow):
     def __init__(self, home: Home, library: str, open_engine: "Callable[[], Engine]") -> None:
         super().__init__()
         self.library = library
+        self._home = home
         self.ended_cleanly: bool | None = None  # Known once it is closed.
         self.settings: SettingsDialog | None = None
         self._dragged: list[str] = []
@@ -65,7 +66,10 @@ class Window(QMainWindow):
         self.chat.setFocus()
 
     def go_to(self, panel: QWidget, focus: QWidget | None = None) -> None:
-        (self.lists if self.lists.indexOf(panel) >= 0 else self.modes).setCurrentWidget(panel)
+        tabs = self.lists if self.lists.indexOf(panel) >= 0 else self.modes
+        if not tabs.isVisibleTo(self):
+            self.viewer.widen_button.click()
+        tabs.setCurrentWidget(panel)
         (focus or panel).setFocus()
 
     def new_chat(self) -> None:
@@ -93,6 +97,9 @@ class Window(QMainWindow):
         self.settings = self.settings or SettingsDialog(self, self.workspace)
         self.settings.open_at(page)
 
+    def show_data_folder(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(self._home.folder))
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self._dragged = locations_in(event.mimeData())  # Asking the other program again could block.
         if self._dragged and event.possibleActions() & Qt.DropAction.CopyAction:
@@ -119,6 +126,7 @@ class Window(QMainWindow):
         self._layout.setValue("geometry", self.saveGeometry())
         self._layout.setValue("panes", self._panes.saveState())
         self._layout.setValue("reading", self._reading.saveState())
+        self._layout.setValue("widened", self.viewer.widen_button.isChecked())
         self._layout.sync()
         self.hide()
         self.ended_cleanly = self.workspace.close()
@@ -143,11 +151,11 @@ class Window(QMainWindow):
         self.add_button = widgets.button("Add", role="primary")
         top = widgets.row(chooser, self.add_button, grows=chooser)
         top.setContentsMargins(8, 8, 8, 0)
-        side = widgets.frame(widgets.column(top, self.lists, self.activity, gap=0, grows=self.lists))
-        side.setMinimumWidth(230)
+        self._side = widgets.frame(widgets.column(top, self.lists, self.activity, gap=0, grows=self.lists))
+        self._side.setMinimumWidth(230)
         self.modes.setMinimumWidth(380)
         self._reading = _splitter(self.modes, self.viewer)
-        self._panes = _splitter(side, self._reading)
+        self._panes = _splitter(self._side, self._reading)
         self._panes.setStretchFactor(1, 1)
         self.viewer.hide()
         self.setCentralWidget(
@@ -170,6 +178,9 @@ class Window(QMainWindow):
         self.preparation.changed.connect(self._show_status)
         self.preparation.changed.connect(lambda: self.upkeep.allow_idle_work(self.preparation.settled))
         self.upkeep.cards_read.connect(self.documents.show_cards)
+        self.upkeep.cards_read.connect(self.survey.follow_cards)
+        self.survey.document_wanted.connect(self.viewer.open_document)
+        self.chat.welcome.overview_wanted.connect(self._show_overview)
         self.chat.table_wanted.connect(self._tabulate)
         self.survey.questions.locations_pasted.connect(self.adder.add)
         self.libraries.chosen.connect(self.library_wanted)
@@ -182,7 +193,8 @@ class Window(QMainWindow):
         self.documents.removing.connect(self.viewer.put_away)
         self.documents.removed.connect(self._forget_erased)
         self.history.titles.itemClicked.connect(lambda: self.modes.setCurrentWidget(self.chat))
-        self.viewer.opening.connect(self.viewer.show)
+        self.viewer.opened_or_closed.connect(self._make_room)
+        self.viewer.widen_button.clicked.connect(self._widen)
         self.chat.saved.connect(self.viewer.prepare)
         self.viewer.selection_asked.connect(self._ask_about)
 
@@ -191,6 +203,7 @@ class Window(QMainWindow):
         self.resize(self.size().boundedTo(self.screen().availableSize()))
         self._panes.setSizes([270, 1010])
         self._reading.setSizes([470, 540])
+        self.viewer.widen_button.setChecked(bool(self._layout.value("widened", False, bool)))
         parts = {
             "geometry": self.restoreGeometry,
             "panes": self._panes.restoreState,
@@ -199,6 +212,17 @@ class Window(QMainWindow):
         for name, restore in parts.items():
             if (saved := self._layout.value(name)) and not isinstance(saved, str):
                 restore(saved)
+
+    def _make_room(self) -> None:
+        self._side.setVisible(self.viewer.isHidden() or not self.viewer.widen_button.isChecked())
+
+    def _widen(self) -> None:
+        """The viewer takes or gives back the lists' room, and the chat keeps its width."""
+        chat = self.modes.width()
+        self._make_room()
+        self._panes.refresh()
+        if self.viewer.isVisible():
+            self._reading.setSizes([chat, self._reading.width() - chat])
 
     def _show_status(self) -> None:
         state, model = self.workspace.state, wording.shortened(self.preparation.model, 50)
@@ -231,6 +255,10 @@ class Window(QMainWindow):
         self.go_to(self.chat)
         self.chat.summarise(entry)
 
+    def _show_overview(self) -> None:
+        self.go_to(self.survey)
+        self.survey.show_overview()
+
     def _tabulate(self, question: str) -> None:
         self.go_to(self.survey)
         self.survey.questions.setPlainText(question)
@@ -248,7 +276,7 @@ class Window(QMainWindow):
     def _forget_erased(self) -> None:
         self.chat.open_chat(self.chat.conversation.id)
         self.search.clear()
-        self.survey.clear()
+        self.survey.reload()
         self.banners.dismiss("problem")
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from core.drawing import drawing_process
 from core.errors import CancelToken
 from core.settings import Settings
 from ui.jobs import Job, Jobs
@@ -44,6 +45,7 @@ class Workspace(QObject):
     def __init__(self, parent: QObject, open_engine: "Callable[[], Engine]") -> None:
         super().__init__(parent)
         self.state = State()
+        self.drawer = drawing_process()
         self._jobs = Jobs(self)
         self._engine: Future[Engine] = self._open(open_engine)
         self._trouble = ""
@@ -73,6 +75,7 @@ class Workspace(QObject):
         """Returns whether every worker ended in time."""
         self._timer.stop()
         ended = self._jobs.close(CLOSING_SECONDS)
+        self.drawer.close()
         if ended and not self._engine.exception():
             self._engine.result().close()
         return ended

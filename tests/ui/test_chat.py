@@ -87,8 +87,7 @@ def test_a_tick_on_an_unread_document_does_not_ask_the_others(user):
     )
 
 
-def test_a_refused_question_is_given_back_and_unread_documents_are_owned_up_to(user, monkeypatch):
-    monkeypatch.setattr("ui.chat.panel.SHORT_WAIT_SECONDS", 0)
+def test_a_refused_question_is_given_back_and_unread_documents_are_owned_up_to(user):
     composer = user.window.chat.composer
     composer.setPlainText(essay := "Why? " * 5000 + "Why?")
     assert user.ask("").problem.text().startswith("The question is longer than")
@@ -99,9 +98,18 @@ def test_a_refused_question_is_given_back_and_unread_documents_are_owned_up_to(u
     user.window.upkeep.set_paused(True)
     user.drop(HANDBOOK)
     user.until(lambda: HANDBOOK.name in user.statuses())
-    card = user.ask("When did the harbour bridge open?")
+    card = user.type_question("When did the harbour bridge open?")
+    user.until(card.hurry.isVisible)
+    user.click("Answer without waiting")
+    user.until(lambda: not user.window.chat.job)
     assert "1932" in shown_text(card.body)
     assert card.caveat.text() == "1 document had not been read when you asked."
+
+    user.click("Ask again")
+    user.window.upkeep.set_paused(False)
+    user.until(lambda: not user.window.chat.job)
+    again = user.window.chat.cards[-1]
+    assert (again is card, "1932" in shown_text(again.body), again.caveat.text()) == (False, True, "")
 
 
 def test_doubt_and_unsupported_sentences_show(user):

@@ -65,6 +65,15 @@ def test_removing_erases_what_is_on_view_and_keeps_the_users_file(user):
     assert path.read_text() == BRIDGE
 
 
+def test_the_text_that_was_read_can_be_saved(user):
+    user.add(HANDBOOK)
+    user.window.documents.save_text(
+        user.window.documents.listing.rows[0], str(target := user.folder / "read.txt")
+    )
+    user.until(lambda: "saved as read.txt" in user.banners())
+    assert "Error E21" in target.read_text("utf-8").split("\f")[2]
+
+
 def test_a_watched_file_is_followed_and_its_cited_version_says_so(user):
     path = settled(user.write("bridge.txt", BRIDGE))
     user.window.adder.watch(str(path.parent))
@@ -94,9 +103,11 @@ def test_a_site_is_crawled_and_its_copy_is_dated(user):
         assert dialog.problem.text().startswith("That is not a web address")
         dialog.address.setText(site.origin)
         dialog.crawls.setChecked(True)
+        dialog.locks.setChecked(True)
         user.click("Add", dialog)
         user.until(lambda: user.statuses().get(f"{site.origin}/history") == "indexed")
     viewer = user.follow(user.ask("When did the harbour bridge open?").body)
+    assert [entry.locked for entry in user.window.documents.listing.rows] == [True, True]
     assert viewer.note.text().startswith("A copy of the web page, saved on ")
 
 

@@ -1,10 +1,13 @@
+import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, QSize, QSizeF, Qt
+from pypdf import PdfWriter
+from PySide6.QtCore import QPoint, Qt
 
-from core.errors import CancelToken
+from core.drawing import Drawer
+from core.reading.pages import Page
+from tests.support.documents import write_pdf
 from tests.ui.driver import HANDBOOK, LEFT
 from ui import theme
-from ui.viewer.pictures import open_pictures
 from ui.viewer.text import TextView
 
 
@@ -15,12 +18,12 @@ def test_find_outline_zoom_and_asking_about_a_selection(user):
     viewer, canvas = user.window.viewer, user.window.viewer.canvas
     user.until(lambda: canvas.images)
 
-    viewer.begin_find()
-    user.qtbot.keyClicks(viewer.find_field, "SHAFT  seal")
+    viewer.finder.begin()
+    user.qtbot.keyClicks(viewer.finder.field, "SHAFT  seal")
     for page, position in ((1, "1 of 2"), (2, "2 of 2"), (1, "1 of 2")):
-        user.qtbot.keyClick(viewer.find_field, Qt.Key.Key_Return)
+        user.qtbot.keyClick(viewer.finder.field, Qt.Key.Key_Return)
         user.until(lambda page=page: canvas.marks[1] and canvas.marks[0] == page - 1)
-        assert (viewer.found.text(), viewer.page.value()) == (position, page)
+        assert (viewer.finder.found.text(), viewer.page.value()) == (position, page)
 
     viewer.outline_button.click()
     user.until(viewer.outline.count)
@@ -49,6 +52,56 @@ def test_find_outline_zoom_and_asking_about_a_selection(user):
     user.until(lambda: viewer.view.page_id == citations[-1].page_id)
 
 
+def test_thumbnails_codes_the_read_text_and_a_wider_viewer(user):
+    user.add(
+        write_pdf(
+            user.folder / "plain.pdf", [[f"Alarm E-{4400 + page} stops the spindle."] for page in range(9)]
+        )
+    )
+    user.select("plain.pdf")
+    user.click("Open")
+    viewer, thumbnails = user.window.viewer, user.window.viewer.thumbnails
+    user.until(lambda: viewer.view)
+    viewer.thumbnails_button.click()
+    user.until(lambda: 2 in thumbnails.images)
+    user.qtbot.mouseClick(thumbnails.viewport(), LEFT, pos=thumbnails.page_area(2).center().toPoint())
+    user.qtbot.keyClick(thumbnails, Qt.Key.Key_Down)
+    assert (viewer.page.value(), viewer.canvas.page_area(3).top()) == (4, 10)
+
+    viewer.finder.field.setText("e4407")
+    user.qtbot.keyClick(viewer.finder.field, Qt.Key.Key_Return)
+    user.until(lambda: thumbnails.current == 7)
+    viewer.text_button.click()
+    user.until(lambda: viewer.text.isVisible() and viewer.text.toPlainText())
+    assert viewer.text.textCursor().block().text() == "Alarm E-4407 stops the spindle."
+
+    chat, narrow = user.window.modes.width(), viewer.width()
+    viewer.widen_button.click()
+    user.until(lambda: viewer.width() > narrow + 200)
+    assert (user.window.modes.width(), user.window.documents.isVisible()) == (chat, False)
+    viewer.put_away()
+    assert user.window.documents.isVisible()
+
+
+@pytest.mark.parametrize("turn", [0, 90])
+def test_a_selection_stands_where_its_words_are_drawn(tmp_path, turn):
+    writer = PdfWriter(clone_from=write_pdf(tmp_path / "plain.pdf", [["First line", "Second line"]]))
+    writer.pages[0].rotate(turn)
+    writer.write(path := tmp_path / "turned.pdf")
+    points = [(1 - y, x) if turn else (x, y) for x, y in ((0.08, 0.094), (0.22, 0.094))]
+    words, boxes = Drawer().select(path, 0, Page("", ()), *points)
+    pixels, *size = Drawer().draw(path, 0, 600)
+    assert (words, len(boxes), size[0]) == ("Second line", 1, 600)
+    area = [round(share * side) for share, side in zip(boxes[0], size * 2, strict=True)]
+    assert Image.frombytes("RGB", size, pixels).convert("L").crop(area).getextrema()[0] < 128
+
+
+def test_words_can_be_selected_on_a_scan(tmp_path):
+    page = Page("0123456789\nabcdefghij", (), boxes=((0, 10, (0, 0, 1, 0.1)), (11, 21, (0, 0.2, 1, 0.3))))
+    words, boxes = Drawer().select(tmp_path / "scan.png", 0, page, (0.3, 0.35), (0.5, 0.05))
+    assert (words, len(boxes)) == ("56789\nabc", 2)
+
+
 def test_text_is_marked_in_the_right_place_after_emoji_and_line_ends(qtbot):
     text = "🙂🙂 one\r\ntwo\r\nthe marked words, and more"
     qtbot.addWidget(view := TextView())
@@ -62,16 +115,12 @@ def test_text_is_marked_in_the_right_place_after_emoji_and_line_ends(qtbot):
     assert view.textCursor().position() == line.position()
 
 
-def test_images_are_shown_upright_frame_by_frame(user):
+def test_images_are_shown_upright_frame_by_frame(tmp_path):
     turned = Image.Exif()
     turned[0x0112] = 6
-    Image.new("RGB", (80, 40), "red").save(photo := user.folder / "photo.jpg", exif=turned)
-    assert open_pictures(photo, 1, user.window.workspace, CancelToken()).sizes == [QSizeF(40, 80)]
+    Image.new("RGB", (80, 40), "red").save(photo := tmp_path / "photo.jpg", exif=turned)
+    assert Drawer().heights(photo, 1) == [2]
 
     frames = [Image.new("RGB", (50, 70), colour) for colour in ("red", "blue")]
-    frames[0].save(scan := user.folder / "scan.tiff", save_all=True, append_images=frames[1:])
-    pictures = open_pictures(scan, 2, user.window.workspace, CancelToken())
-    with user.qtbot.waitSignal(pictures.drawn) as drawn:
-        pictures.request(1, QSize(25, 35))
-    page, image = drawn.args
-    assert (page, image.size(), image.pixelColor(5, 5).name()) == (1, QSize(25, 35), "#0000ff")
+    frames[0].save(scan := tmp_path / "scan.tiff", save_all=True, append_images=frames[1:])
+    assert Drawer().draw(scan, 1, 25) == (b"\0\0\xff" * 25 * 35, 25, 35)

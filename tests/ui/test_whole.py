@@ -1,13 +1,15 @@
 import csv
 
 from tests.support.cloud_server import Answer, CloudServer
+from tests.support.documents import LIGHTHOUSE, ORCHARD
 from tests.ui.driver import BRIDGE, HANDBOOK, shown_text
 
 
 def texts(table):
+    cells = table.cells
     return [
-        [table.item(row, column).text() for column in range(table.columnCount())]
-        for row in range(table.rowCount())
+        [row.name, *(cells.index(number, column).data() for column in range(cells.columnCount()))]
+        for number, row in enumerate(cells.rows)
     ]
 
 
@@ -51,19 +53,51 @@ def test_a_table_has_a_row_for_each_document_whose_cells_open_escalate_and_expor
     assert others == [["empty.txt", "Unreadable", "Unreadable"], ["tea.txt", "Not found", "Not found"]]
     assert survey.status.text().startswith("3 documents, 2 answers.")
 
-    survey.table.setCurrentCell(0, 2)
-    survey.table.cellClicked.emit(0, 2)
+    survey.table.setCurrentIndex(span := survey.table.cells.index(0, 1))
+    survey.table.clicked.emit(span)
     user.until(lambda: user.window.viewer.title.text() == "bridge.txt")
     with CloudServer() as server:
         server.default = Answer("The arch spans 503 metres.")
         user.engine.settings.save(cloud="auto", cloud_url=server.url, cloud_model="mock-large")
         survey.card.cloud.click()
-        user.until(lambda: survey.table.item(0, 2).text() == "The arch spans 503 metres. [1]")
+        user.until(lambda: span.data() == "The arch spans 503 metres. [1]")
 
     survey.export(str(target := user.folder / "table.csv"))
     user.until(lambda: "exported" in user.banners())
     rows = list(csv.reader(target.read_text("utf-8-sig").splitlines()))
     assert (len(rows), rows[1][0], rows[1][5]) == (4, "bridge.txt", "The arch spans 503 metres. [1]")
+
+
+def test_a_table_is_saved_asks_only_what_it_lacks_and_loses_an_erased_row(user, monkeypatch):
+    user.add(user.write("bridge.txt", BRIDGE), user.write("tea.txt", "Tea is brewed hot."))
+    survey, asked, ask = user.window.survey, [], user.engine.cascade.ask_locally
+    monkeypatch.setattr(
+        user.engine.cascade, "ask_locally", lambda *a, **k: asked.append(a[0]) or ask(*a, **k)
+    )
+    when, how = "When did the bridge open?", "How is tea brewed?"
+    for questions, wanted in (([when], [when] * 2), ([how, when], [how] * 2), ([how, when], [how, when] * 2)):
+        asked.clear()
+        survey.questions.setPlainText("\n".join(questions))
+        survey.fill()
+        user.until(lambda: not survey.job)
+        assert asked == wanted
+    filled = texts(survey.table)
+    assert ("1932" in filled[0][2], "hot" in filled[1][1]) == (True, True)
+
+    user.select("tea.txt")
+    user.window.documents.remove()
+    user.click("Remove", user.dialog())
+    user.until(lambda: texts(survey.table) == filled[:1])
+    assert "brewed hot" not in str(user.engine.library.notes.of_all("table"))
+
+
+def test_the_overview_cites_what_each_document_is_about(user):
+    user.add(user.write("lighthouse.md", LIGHTHOUSE), user.write("orchard.md", ORCHARD))
+    user.click("Show what each document is about")
+    table = user.window.survey.table
+    user.until(lambda: [row[1] for row in texts(table)] == ["Skerry Lighthouse [1]", "Orchard notes [1]"])
+    table.clicked.emit(table.cells.index(1, 1))
+    user.until(lambda: user.window.viewer.title.text() == "orchard.md")
 
 
 def test_the_chat_offers_the_table_for_a_question_about_every_document(user):

@@ -76,7 +76,7 @@ def test_a_damaged_index_is_found_and_repaired(user):
     user.window.open_settings("Library care")
     page = user.window.settings.care
     for button, outcome in (
-        ("Check", "Keyword index: It is damaged; click Repair."),
+        ("Check", "Keyword index: It is damaged; click Repair under Settings, Library care."),
         ("Repair", "The indexes are rebuilt"),
         ("Check", "The library is sound."),
         ("Calibrate", "Calibrating needs 20 answered questions"),
@@ -126,6 +126,27 @@ sys.exit(main())
             subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60).split() == opened
         )
     assert not (engine.home.folder / "citewell.log").exists()
+
+
+def test_a_file_that_macos_hands_over_is_added(engine, tmp_path):
+    script = """
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFileOpenEvent
+from app.main import main
+from ui.application import Application
+
+def run(application, real=Application.run):
+    application.sendEvent(application, QFileOpenEvent(input()))
+    QTimer.singleShot(0, application.window.close)
+    return real(application)
+
+Application.run = run
+sys.exit(main())
+"""
+    (path := tmp_path / "bridge.txt").write_text(BRIDGE)
+    subprocess.run([sys.executable, "-c", script], input=str(path), text=True, timeout=60, check=True)
+    assert [entry.name for entry in engine.library.documents.listed()] == ["bridge.txt"]
 
 
 def test_a_library_that_cannot_be_opened_says_why(qtbot, engine):
@@ -192,6 +213,7 @@ def test_the_theme_follows_the_system_in_answers_already_shown(user, themed):
         themed.styleHints().colorSchemeChanged.emit(scheme)
         assert user.window.chat.grab().toImage().pixelColor(2, 2).name() == colours.surface
         assert colours.accent in card.body.text()
+        assert user.window.activity.text.x() == 12
 
 
 def test_both_themes_have_readable_contrast():

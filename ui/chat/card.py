@@ -9,6 +9,8 @@ from core.records import Answer, Outbound
 from ui import widgets, wording
 from ui.chat import export
 from ui.chat.citations import CitedText
+from ui.remedies import reworded
+from ui.scope import Waiting
 from ui.workspace import Workspace
 
 BATCH_MILLISECONDS = 40
@@ -20,6 +22,7 @@ class AnswerCard(QFrame):
     cloud_wanted = Signal()
     failed = Signal()  # With no answer to fall back on.
     table_wanted = Signal(str)
+    again_wanted = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -27,6 +30,7 @@ class AnswerCard(QFrame):
         self.outbound: Outbound | None = None  # A request that awaits the user's leave.
         self._workspace = workspace
         self._streamed = ""
+        self._wait = Waiting("")
         self._pace = wording.Pace()
         self._batch = QTimer(self, singleShot=True, interval=BATCH_MILLISECONDS)
         self._batch.timeout.connect(self._show_streamed)
@@ -47,12 +51,25 @@ class AnswerCard(QFrame):
         self.copy = widgets.button("Copy", self._copy, "quiet")
         self.cloud = widgets.button("", self.cloud_wanted.emit, "quiet")
         self.table = widgets.button("Ask every document", self._offer_table, "primary")
-        self._actions = widgets.frame(widgets.row(self.copy, self.more, None, self.cloud, self.table, gap=4))
-        texts = (self.status, self.bar, self.resolved, self.draft, self.body, self.verdict, self.problem)
+        self.again = widgets.button("Ask again", self.again_wanted.emit, "quiet")
+        self.hurry = widgets.button("Answer without waiting", self._skip_wait)
+        buttons = (self.copy, self.more, self.again, None, self.cloud, self.table)
+        self._actions = widgets.frame(widgets.row(*buttons, gap=4))
+        texts = (
+            self.status,
+            self.hurry,
+            self.bar,
+            self.resolved,
+            self.draft,
+            self.body,
+            self.verdict,
+            self.problem,
+        )
         parts = (*texts, self.caveat, self.heading, self.sources, self.facts, self._actions)
-        self.setLayout(widgets.column(*parts, margin=13))
-        self.tab_stops = (self.body, self.sources, self.copy, self.more, self.cloud, self.table)
-        for part in parts:
+        self.setLayout(layout := widgets.column(*parts, margin=13))
+        layout.setAlignment(self.hurry, Qt.AlignmentFlag.AlignLeft)
+        self.tab_stops = (self.hurry, self.body, self.sources, *filter(None, buttons))
+        for part in (*parts, self.again):
             part.hide()
         widgets.styled(self, "card")
 
@@ -62,6 +79,7 @@ class AnswerCard(QFrame):
         self._actions.hide()
 
     def see(self, event: object) -> None:
+        self.hurry.setVisible(isinstance(event, Waiting))
         if isinstance(event, events.Sources):
             widgets.say(self.status, "Reading these passages…")
             widgets.say(self.heading, "Passages" * bool(event.passages))
@@ -80,10 +98,12 @@ class AnswerCard(QFrame):
         elif isinstance(event, events.Progress | events.Downloading):
             widgets.say(self.status, self._pace.describe(event))
             widgets.show_share(self.bar, wording.share(event))
-        elif isinstance(event, str):
-            widgets.say(self.status, event)
+        elif isinstance(event, Waiting):
+            self._wait = event
+            widgets.say(self.status, event.status)
         elif isinstance(event, events.Notice):
             widgets.say(self.caveat, event.text)
+            self.again.show()
         elif isinstance(event, events.Answered):
             self.show_answer(event.answer)
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, event.answer.text))
@@ -122,11 +142,17 @@ class AnswerCard(QFrame):
         """Whatever was streamed and never checked stays marked so; an earlier answer comes back."""
         problem = self.problem.text() if not self.problem.isHidden() else ""
         self.bar.hide()
+        self.hurry.hide()
         if self.answer and not self.status.isHidden():
             self.show_answer(self.answer)
         unchecked = " These words were not checked against the sources." * bool(self._streamed)
         widgets.say(self.status, f"{'Stopped.' * stopped}{unchecked}".strip())
         widgets.say(self.problem, problem)
+        if stopped and not self.answer:
+            for button in (self.copy, self.more, self.cloud, self.table):
+                button.hide()
+            self.again.show()
+            self._actions.show()
 
     def fail(self, problem: str) -> None:
         widgets.say(self.problem, problem)
@@ -135,7 +161,7 @@ class AnswerCard(QFrame):
 
     def _show_verdict(self, answer: Answer) -> None:
         words = wording.confidence(answer)
-        reason = answer.reason if answer.reason not in answer.text else ""
+        reason = reworded(answer.reason) if answer.reason not in answer.text else ""
         if answer.route == "cloud":
             reason = f"Before the cloud was asked: {reason}"
         explains = answer.doubtful or not words or "cloud" in reason
@@ -153,6 +179,9 @@ class AnswerCard(QFrame):
             self.verdict.hide()
             if self.status.text().startswith("Reading"):
                 self.status.setText("Writing; not yet checked…")
+
+    def _skip_wait(self) -> None:
+        self._wait.skipped.set()
 
     def _show_all_sources(self) -> None:
         self.sources.show_sources(self.sources.citations, len(self.sources.citations))

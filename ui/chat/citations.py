@@ -14,6 +14,7 @@ from ui.workspace import Workspace
 UNSUPPORTED = "not supported by the sources"
 TOOLTIP_CHARACTERS = 700
 TOOLTIP_WIDTH = 380
+NEIGHBOURS = 2
 
 
 def escaped(text: str) -> str:
@@ -106,9 +107,14 @@ def _brief(citation: Citation) -> str:
 
 
 def _emphasised(passage: Passage) -> str:
-    """The passage, with the line that matches best standing out."""
+    """The passage, with the line that matches best standing out and not buried in a long table."""
     before, best, after = map(escaped, passage.text.partition(" ".join(passage.source.quote.split()) or "\0"))
-    return f'{before}<span class="best">{best}</span>{after}'
+    above, below = before.split("<br>"), after.split("<br>")
+    if best and len(above) > NEIGHBOURS + 3:  # The first line is its heading.
+        above[1 : -NEIGHBOURS - 1] = ["…"]
+    if len(below) > NEIGHBOURS + 2:
+        below[NEIGHBOURS + 1 :] = ["…"]
+    return f'{"<br>".join(above)}<span class="best">{best}</span>{"<br>".join(below)}'
 
 
 def _link(number: int, markup: str) -> str:

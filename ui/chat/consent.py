@@ -75,7 +75,7 @@ class ConsentDialog(QDialog):
         buttons = widgets.row(self.summary, cancel, self.send, grows=self.summary)
         self.setLayout(widgets.column(heading, sides, buttons, margin=16, gap=12, grows=sides))
         self.accepted.connect(lambda: send(self._shown))
-        self.resize(920, 560)
+        widgets.fit(self, parent, 920, 560)
         self._preview()
 
     def _kept(self) -> Outbound:

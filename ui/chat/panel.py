@@ -1,6 +1,5 @@
 """A conversation: its questions and answers so far, and the one under way."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +11,6 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from core.errors import CancelToken
-from core.events import Notice
 from core.records import Answer, Outbound
 from ui import widgets, wording
 from ui.chat import export
@@ -23,7 +21,7 @@ from ui.chat.welcome import Welcome
 from ui.documents.adding import Adder
 from ui.documents.listing import Listing
 from ui.jobs import Job
-from ui.scope import ScopeBar, documents_of
+from ui.scope import ScopeBar, await_reading, documents_of
 from ui.workspace import Work, Workspace
 
 if TYPE_CHECKING:
@@ -32,8 +30,6 @@ if TYPE_CHECKING:
 
 Answering = Callable[["Engine", CancelToken, int], Iterator[object]]  # Takes the chat's id too.
 PAGE_OF_ANSWERS = 12
-# How long a question waits for documents still being read, with and without others to go on.
-SHORT_WAIT_SECONDS, LONG_WAIT_SECONDS = 3, 120
 LONGEST_SHOWN = 2000
 
 
@@ -70,8 +66,9 @@ class ChatPanel(QWidget):
         self.scope = ScopeBar(listing)
         self.composer = Composer("Question", "Ask about your documents")
         self.button = widgets.button("Ask", self._press, "primary")
-        foot = widgets.frame(widgets.column(self.scope, self.composer.beside(self.button), gap=2))
-        foot.setContentsMargins(16, 6, 16, 12)
+        typing = widgets.column(self.scope, self.composer.beside(self.button), gap=2)
+        typing.setContentsMargins(16, 6, 16, 12)
+        foot = widgets.frame(typing)
         foot.setMaximumWidth(820)
         self.setLayout(
             widgets.row(
@@ -92,7 +89,7 @@ class ChatPanel(QWidget):
 
     def ask(self, question: str) -> None:
         def answer(engine: "Engine", cancel: CancelToken, chat: int) -> Iterator[object]:
-            yield from _await_reading(engine, set(sources), cancel)
+            yield from await_reading(engine, sources, cancel)
             yield from engine.asker.ask(question, documents_of(engine, sources), cancel, chat)
 
         sources = self.scope.sources
@@ -171,6 +168,7 @@ class ChatPanel(QWidget):
         conversation, self._follows = self.conversation, True
         self._pages.setCurrentWidget(self._scroll)
         self._run(card := self._add_turn(question), work, "Searching…")
+        card.again_wanted.connect(lambda: self._begin(question, answering))
         return card
 
     def _run(self, card: AnswerCard, work: Work, status: str) -> None:
@@ -218,17 +216,3 @@ class ChatPanel(QWidget):
         """Keep the newest turn in sight, but never scroll past its beginning."""
         if self._follows and self.cards and (turn := self.cards[-1].parentWidget()):
             self._scroll.verticalScrollBar().setValue(min(end, turn.y() - 10))
-
-
-def _await_reading(engine: "Engine", sources: set[int], cancel: CancelToken) -> Iterator[str | Notice]:
-    """A question typed right after a drop is about what was dropped. Yields a status, then any caveat."""
-    library, started, said = engine.library, time.monotonic(), False
-    while waiting := [job for job in library.sources.jobs(-1) if not sources or job.source in sources]:
-        has_others = len(waiting) < len(sources) if sources else bool(library.documents.searchable())
-        if time.monotonic() - started > (SHORT_WAIT_SECONDS if has_others else LONG_WAIT_SECONDS):
-            yield Notice(f"{wording.count(len(waiting), 'document')} had not been read when you asked.")
-            return
-        if not said:
-            said = True
-            yield f"Waiting for {waiting[0].name} to be read…"
-        cancel.sleep(0.1)

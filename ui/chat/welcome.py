@@ -28,6 +28,7 @@ READY = (
 class Welcome(QWidget):
     question_chosen = Signal(str)
     summary_wanted = Signal(object)
+    overview_wanted = Signal()
 
     def __init__(self, workspace: Workspace, adder: Adder) -> None:
         super().__init__()
@@ -57,12 +58,14 @@ class Welcome(QWidget):
             label.setText(text)
         self._ways_in.setVisible(not documents)
         newest = next((entry for entry in reversed(documents) if entry.document_id), None)
-        if (wanted := newest and newest.document_id) == self._suggested:
+        if (wanted := (newest and newest.document_id, len(documents) > 1)) == self._suggested:
             return
         self._suggested = wanted
         widgets.clear(self.suggestions)
         for question in SAMPLE_QUESTIONS if newest and newest.name == SAMPLE else ():
             self._suggest(question, lambda chosen=question: self.question_chosen.emit(chosen))  # type: ignore[misc]
+        if len(documents) > 1:
+            self._suggest("Show what each document is about", self.overview_wanted.emit)
         if newest:
             name = self.fontMetrics().elidedText(
                 " ".join(newest.name.split()), Qt.TextElideMode.ElideMiddle, 230

@@ -44,9 +44,11 @@ class Adder(QObject):
         self._parent = parent
         self._workspace = workspace
 
-    def add(self, locations: list[str]) -> None:
+    def add(self, locations: list[str], locked: bool = False) -> None:
         if locations:
-            self._workspace.change(lambda engine: engine.indexer.enqueue(locations)[1], done=self._report)
+            self._workspace.change(
+                lambda engine: engine.indexer.enqueue(locations, locked)[1], done=self._report
+            )
 
     def add_sample(self) -> None:
         self.add([str(resources.files("ui") / "assets" / SAMPLE)])
@@ -86,6 +88,7 @@ class AddressDialog(QDialog):
         self.crawls = QCheckBox("Follow its links, within the same site")
         self.depth_wanted = QSpinBox(minimum=1, maximum=20, value=2)
         self.limit = QSpinBox(minimum=1, maximum=100_000, value=100)
+        self.locks = QCheckBox("Lock: never send it to the cloud")
         self.problem = widgets.label(role="bad")
         form = QFormLayout()
         form.addRow("&Address", self.address)
@@ -94,6 +97,7 @@ class AddressDialog(QDialog):
             form.addRow(name, box)
             box.setEnabled(False)
             self.crawls.toggled.connect(box.setEnabled)
+        form.addRow("", self.locks)
         add = widgets.button("Add", self.submit, "primary")
         note = widgets.label("Citewell keeps a dated copy of each page, which citations open.", "muted")
         buttons = widgets.row(None, widgets.button("Cancel", self.reject), add)
@@ -105,15 +109,16 @@ class AddressDialog(QDialog):
         text = self.address.text().strip()
         address = text if "://" in text else f"https://{text}"
         url, depth, limit = QUrl(address), self.depth_wanted.value(), self.limit.value()
+        locked = self.locks.isChecked()
         if url.scheme() not in WEB or not url.host():
             self.problem.setText("That is not a web address; it should look like https://example.org/page.")
         elif self.crawls.isChecked():
             self._workspace.change(
-                lambda engine: engine.indexer.crawler.begin(address, depth, limit),
+                lambda engine: engine.indexer.crawler.begin(address, depth, limit, locked),
                 self,
                 done=lambda _: self.accept(),
                 failed=self.problem.setText,
             )
         else:
-            self._adder.add([address])
+            self._adder.add([address], locked)
             self.accept()

@@ -138,9 +138,9 @@ class RowPainter(QStyledItemDelegate):
         text, metrics = area.adjusted(TICK_WIDTH, 6, -26 if entry.locked else -6, -6), option.fontMetrics
         status, tone = status_of(entry)
         card = self._listing.cards.get(entry.document_id or 0, "").partition("\n")[0]
-        facts = "".join(
-            f" · {fact}" for fact in (entry.pages and wording.count(entry.pages, "page"), card) if fact
-        )
+        facts = f" · {wording.count(entry.pages, 'page')}" if entry.pages else ""
+        if card and tone == "good":  # With nothing amiss, what the document is says more.
+            status, tone = card, "muted"
         top, bottom, cut = Qt.AlignmentFlag.AlignTop, Qt.AlignmentFlag.AlignBottom, Qt.TextElideMode
         for words, colour, indent, side, elision in (
             (" ".join(entry.name.split()), colours.text, 0, top, cut.ElideMiddle),
@@ -149,5 +149,6 @@ class RowPainter(QStyledItemDelegate):
         ):
             painter.setPen(QColor(colour))
             line = text.adjusted(indent, 0, 0, 0)
-            painter.drawText(line, side, metrics.elidedText(words, elision, line.width()))
+            if not indent or metrics.horizontalAdvance(words) <= line.width():
+                painter.drawText(line, side, metrics.elidedText(words, elision, line.width()))
         painter.restore()

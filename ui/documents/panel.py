@@ -1,5 +1,7 @@
 """The list of documents, with what can be done to them and the remedy for each problem."""
 
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
@@ -118,12 +120,14 @@ class DocumentsPanel(QWidget):
         widgets.ask_text(self, "Password", request, unlock, secret=True)
 
     def set_locked(self, entries: "list[Listed]", locked: bool) -> None:
-        def lock(engine: "Engine") -> None:
-            with engine.library.database.transaction():
-                for entry in entries:
-                    engine.library.documents.set_locked(entry, locked)
+        self._workspace.change(lambda engine: engine.library.set_locks(entries, locked))
 
-        self._workspace.change(lock)
+    def save_text(self, entry: "Listed", target: str) -> None:
+        def write(engine: "Engine") -> None:
+            Path(target).write_text("".join(engine.library.texts.text(entry.document_id or 0)), "utf-8")
+
+        saved = f"The text was saved as {Path(target).name}."
+        self._workspace.change(write, done=lambda _: self._workspace.noticed.emit(saved))
 
     def remove(self) -> None:
         def erase() -> None:
@@ -212,6 +216,11 @@ class DocumentsPanel(QWidget):
         menu.clear()
         widgets.entry(menu, "Tick or untick\tSpace", lambda: self.listing.toggle(entries))
         widgets.entry(menu, "Read again", lambda: self.retry(entries))
+        if len(entries) == 1 and entries[0].document_id:
+            name, save = f"{Path(entries[0].name).stem} (text).txt", partial(self.save_text, entries[0])
+            widgets.entry(
+                menu, "Save its text…", lambda: widgets.ask_target(self, name, {"Text": ".txt"}, save)
+            )
         lock = widgets.entry(
             menu,
             "Unlock" if locked else "Lock: never send to the cloud",

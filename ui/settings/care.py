@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QGridLayout
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout
 
 from core.cascade import trials
 from core.errors import CancelToken
 from core.library import backup, health
 from ui import widgets
+from ui.remedies import reworded
 from ui.settings.page import Page
 from ui.workspace import Workspace
 
@@ -39,7 +40,17 @@ class CarePage(Page):
         for row, (name, (action, purpose)) in enumerate(tasks.items()):
             grid.addWidget(widgets.button(name, action), row, 0)
             grid.addWidget(widgets.label(purpose, "muted"), row, 1)
-        self.setLayout(widgets.column(grid, self.report, None, margin=16, gap=18))
+        self.multilingual = QCheckBox("Search English documents in other languages too")
+        self.multilingual.setChecked(workspace.state.settings.encoder == "multilingual")
+        self.multilingual.clicked.connect(
+            lambda ticked: workspace.save_settings(encoder="multilingual" if ticked else "auto")
+        )
+        cost = widgets.label("It applies to every library, downloads more models and indexes again.", "muted")
+        self.setLayout(
+            widgets.column(
+                grid, widgets.column(self.multilingual, cost, gap=2), self.report, None, margin=16, gap=18
+            )
+        )
 
     def back_up(self, target: str) -> None:
         self.run(
@@ -61,8 +72,7 @@ class CarePage(Page):
     def check(self) -> None:
         def conclude(checks: list[health.Check]) -> None:
             faults = [f"{check.name.capitalize()}: {check.detail}" for check in checks if not check.ok]
-            advice = "\n".join(faults).replace(health.REPAIR, "click Repair")
-            self.fail(advice) if faults else self.succeed("The library is sound.")
+            self.fail(reworded("\n".join(faults))) if faults else self.succeed("The library is sound.")
 
         self.run(lambda engine, _: list(health.check(engine.library)), "Checking…", conclude)
 

@@ -1,9 +1,19 @@
 """Whether doubtful answers may go to the cloud, how many stay local, and which provider is asked."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QFormLayout, QLineEdit, QRadioButton, QSlider, QSpinBox
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QComboBox,
+    QFormLayout,
+    QLineEdit,
+    QMenu,
+    QRadioButton,
+    QSlider,
+    QSpinBox,
+)
 
 from ui import widgets, wording
 from ui.settings.page import Page
@@ -20,6 +30,13 @@ MODES = {
 PROTOCOLS = {
     "openai": "OpenAI-compatible (also DeepSeek, OpenRouter, Ollama, vLLM)",
     "anthropic": "Anthropic",
+}
+PROVIDERS = {
+    "Anthropic": ("anthropic", "https://api.anthropic.com/v1"),
+    "DeepSeek": ("openai", "https://api.deepseek.com/v1"),
+    "OpenAI": ("openai", "https://api.openai.com/v1"),
+    "OpenRouter": ("openai", "https://openrouter.ai/api/v1"),
+    "Ollama, on this computer": ("openai", "http://localhost:11434/v1"),
 }
 
 
@@ -45,6 +62,7 @@ class CloudPage(Page):
         self.key = widgets.field("Key", "Kept in the system's keyring; leave empty to keep the saved one")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.model = QComboBox(editable=True)
+        self.model.setLineEdit(widgets.field("Model", "Save and test lists the provider's models"))
         self.cap = QSpinBox(maximum=2 * 10**9, singleStep=100_000, suffix=" tokens")
         self.cap.setGroupSeparatorShown(True)
         self.used = widgets.label(role="muted", wraps=False)
@@ -54,7 +72,11 @@ class CloudPage(Page):
         form.addRow("Use the cloud", widgets.column(*self.modes.buttons(), gap=4))
         form.addRow("Keep &local", self.dial)
         form.addRow("", self._dial_words)
-        form.addRow(widgets.label("\nProvider", "strong", wraps=False))
+        self.known = widgets.button("Fill in a known one  ▾", role="quiet")
+        self.known.setMenu(QMenu(self))
+        for name, provider in PROVIDERS.items():
+            widgets.entry(self.known.menu(), name, partial(self._fill_in, *provider))
+        form.addRow(widgets.label("Provider", "strong", wraps=False), widgets.row(self.known, None))
         for name, part in (
             ("&Protocol", self.protocol),
             ("&Address", self.address),
@@ -104,6 +126,11 @@ class CloudPage(Page):
             self.run(lambda engine, cancel: engine.cloud.list_models(cancel), "Connecting…", self._offer)
 
         self.save(done=connect, failed=self.fail)
+
+    def _fill_in(self, protocol: str, address: str) -> None:
+        self.protocol.setCurrentText(PROTOCOLS[protocol])
+        self.address.setText(address)
+        self.key.setFocus()
 
     def _provider(self) -> dict[str, Any]:
         return {

@@ -34,7 +34,7 @@ class SettingsDialog(QDialog):
             )
         )
         self.finished.connect(lambda: self.cloud.save())
-        self.resize(800, 560)
+        widgets.fit(self, parent, 800, 560)
 
     def open_at(self, page: str) -> None:
         self.models.refresh()

@@ -28,6 +28,7 @@ class FollowedPage(Page):
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self._empty = widgets.placeholder(self.table)
         self.stop = widgets.button("Stop following", self._stop_following)
         self.table.itemSelectionChanged.connect(
             lambda: self.stop.setEnabled(bool(self.table.selectedItems()))
@@ -68,6 +69,7 @@ class FollowedPage(Page):
             self.table.clear()
             self.table.addTopLevelItems(list(map(QTreeWidgetItem, rows)))
             self.stop.setEnabled(False)
+            widgets.say(self._empty, "" if rows else "This library follows no folder or site.")
 
     def _stop_following(self) -> None:
         def stop(engine: "Engine") -> None:

@@ -22,7 +22,9 @@ class OutboundPage(Page):
         self.requests = widgets.table("Requests", "Sent", "To", "Tokens", "Outcome")
         self.requests.currentItemChanged.connect(self._show_body)
         self.body = request_view("The request as it was sent")
-        self.setLayout(widgets.column(self.report, self.requests, self.body, margin=16))
+        self._parts = widgets.frame(widgets.column(self.requests, self.body))
+        self.setLayout(layout := widgets.column(self.report, self._parts, margin=16, grows=self._parts))
+        layout.addStretch()
 
     def showEvent(self, _: object) -> None:
         self.workspace.start(self, lambda engine, _: engine.cloud.log(), done=self._fill, failed=self.fail)
@@ -30,6 +32,7 @@ class OutboundPage(Page):
     def _fill(self, log: "list[LoggedRequest]") -> None:
         self.requests.clear()
         self._log = log
+        self._parts.setVisible(bool(log))
         rows = ([wording.date(r.sent, with_time=True), r.recipient, f"{r.tokens:,}", r.outcome] for r in log)
         self.requests.addTopLevelItems(list(map(QTreeWidgetItem, rows)))
         self.requests.header().resizeSections(QHeaderView.ResizeMode.ResizeToContents)

@@ -4,16 +4,17 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from core.reading.pages import Rectangle
 from ui import theme
+from ui.jobs import Job
 from ui.viewer.pictures import Pictures
+from ui.workspace import Workspace
 
 MARGIN = 10
-GAP = 0.02  # Between pages. Like all lengths here that are not pixels, it is in page widths.
 ZOOMS = (0.4, 4.0)
 ZOOM_STEP = 1.25
 MOST_PIXELS = 16_000_000
@@ -24,9 +25,12 @@ SELECTED = QColor(60, 140, 230, 70)
 class Canvas(QAbstractScrollArea):
     turned = Signal(int)
     dragged = Signal(int, QPointF, QPointF)
+    failed = Signal(str)
+    GAP = 0.02  # Between pages. Like all lengths here that are not pixels, it is in page widths.
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self._workspace = workspace
         self.pictures: Pictures | None = None
         self.images: dict[int, QImage] = {}
         self.marks: tuple[int, Sequence[Rectangle]] = (0, ())
@@ -34,7 +38,7 @@ class Canvas(QAbstractScrollArea):
         self.zoom = 1.0  # 1 fits the width.
         self._tops = [0.0]
         self._width = 1.0
-        self._drawing = False
+        self._drawing: Job | None = None
         self._anchor: tuple[int, QPointF] | None = None
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -45,15 +49,11 @@ class Canvas(QAbstractScrollArea):
             bar.actionTriggered.connect(self._scrolled)
 
     def set_pictures(self, pictures: Pictures | None) -> None:
-        if self.pictures:
-            self.pictures.drawn.disconnect(self._keep)
-            self.pictures.deleteLater()
-        self.pictures, self.images, self._drawing, self._anchor = pictures, {}, False, None
-        sizes = pictures.sizes if pictures else []
-        self._tops = list(accumulate((size.height() / size.width() + GAP for size in sizes), initial=0.0))
-        if pictures:
-            pictures.adopt(self)
-            pictures.drawn.connect(self._keep)
+        if self._drawing:
+            self._drawing.stop()
+        self.pictures, self.images, self._drawing, self._anchor = pictures, {}, None, None
+        heights = pictures.heights if pictures else []
+        self._tops = list(accumulate((height + self.GAP for height in heights), initial=0.0))
         self._lay_out()
 
     def go_to(self, page: int, marks: Sequence[Rectangle] = ()) -> None:
@@ -78,7 +78,7 @@ class Canvas(QAbstractScrollArea):
     def page_area(self, page: int) -> QRectF:
         left = max((self.viewport().width() - self._width) / 2, MARGIN) - self.horizontalScrollBar().value()
         top = MARGIN + self._tops[page] * self._width - self.verticalScrollBar().value()
-        height = (self._tops[page + 1] - self._tops[page] - GAP) * self._width
+        height = (self._tops[page + 1] - self._tops[page] - self.GAP) * self._width
         return QRectF(round(left), round(top), self._width, max(round(height), 1))
 
     def area_of(self, page: int, mark: Rectangle) -> QRectF:
@@ -168,22 +168,26 @@ class Canvas(QAbstractScrollArea):
 
     def _draw_next(self) -> None:
         """One page at a time, so that fast scrolling builds no queue."""
-        shown = self._in_sight()
         if self._drawing or not self.pictures:
             return
+        shown = self._in_sight()
         near = range(max(shown.start - 1, 0), min(shown.stop + 1, len(self._tops) - 1))
         self.images = {page: image for page, image in self.images.items() if page in near}
         for page in sorted(near, key=lambda page: (page not in shown, page != self.marks[0])):
-            size = self.page_area(page).size() * self.devicePixelRatioF()
-            size *= min((MOST_PIXELS / (size.width() * size.height())) ** 0.5, 1)
-            wanted = size.toSize().expandedTo(QSize(1, 1))
-            if page not in self.images or (
-                self.images[page].size() != wanted and not self.images[page].isNull()
-            ):
-                self._drawing = True
-                self.pictures.request(page, wanted)
-                return
+            widest = (MOST_PIXELS / self.pictures.heights[page]) ** 0.5
+            width = max(round(min(self._width * self.devicePixelRatioF(), widest)), 1)
+            if page not in self.images or self.images[page].width() not in (0, width):
+                return self._draw(self.pictures, page, width)
 
-    def _keep(self, page: int, image: QImage) -> None:
-        self.images[page], self._drawing = image, False
-        self.viewport().update()
+    def _draw(self, pictures: Pictures, page: int, width: int) -> None:
+        def keep(image: QImage) -> None:
+            self.images[page], self._drawing = image, None
+            self.viewport().update()
+
+        def fail(problem: str) -> None:
+            keep(QImage())  # Which is not asked for again.
+            self.failed.emit(f"Page {page + 1:,} cannot be shown. {problem}")
+
+        self._drawing = self._workspace.start(
+            self, lambda _, cancel: pictures.draw(page, width, cancel), "draw", done=keep, failed=fail
+        )

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from core.engine import Engine
 
 MOST_MATCHES = 2000
-MOST_HEADINGS = 2000
+MOST_HEADINGS = 1000
 CONTEXT_CHARACTERS = 6000
+_BEFORE_NUMBER = re.compile(r"(?<=[^\W\d])[\s-]*(?=\d)")
 
 
 class Span(NamedTuple):
@@ -40,7 +41,9 @@ def surroundings(engine: "Engine", page_id: int) -> tuple[str, str]:
 
 
 def matches(engine: "Engine", document: int, words: str, cancel: CancelToken) -> list[Span]:
-    pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
+    """A code is found however it is joined: E21, E-21 or E 21."""
+    parts = (r"\s+".join(map(re.escape, part.split())) for part in _BEFORE_NUMBER.split(words))
+    pattern = re.compile(r"[\s\u2010-\u2013-]*".join(parts), re.IGNORECASE)
     found: list[Span] = []
     for page_id, page in engine.library.texts.pages(document):
         cancel.check()

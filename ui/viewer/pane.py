@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, Signal
+from PySide6.QtCore import QPointF, QSignalBlocker, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QSpinBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSpinBox, QStackedWidget, QToolButton, QWidget
 
+from core.drawing import Selection
 from core.errors import CancelToken
 from core.library import ids
-from core.reading.pages import Rectangle
 from core.records import Citation
 from ui import widgets, wording
 from ui.jobs import Job
 from ui.viewer import contents
 from ui.viewer.canvas import Canvas
 from ui.viewer.contents import Span
-from ui.viewer.pictures import Pictures, open_pictures
+from ui.viewer.finder import Finder
+from ui.viewer.outline import Outline
+from ui.viewer.pictures import Pictures
 from ui.viewer.text import TextView
+from ui.viewer.thumbnails import Thumbnails
 from ui.workspace import Work, Workspace
 
 if TYPE_CHECKING:
@@ -28,7 +31,7 @@ Loaded = tuple["View", int, Pictures | None, tuple[str, str]]
 
 
 class ViewerPane(QWidget):
-    opening = Signal()
+    opened_or_closed = Signal()
     selection_asked = Signal(str, object)  # The words, and their document.
 
     def __init__(self, workspace: Workspace) -> None:
@@ -39,45 +42,45 @@ class ViewerPane(QWidget):
         self._jobs: dict[str, Job] = {}
         self._citations: Sequence[Citation] = ()
         self._citation = 0
-        self._matches: tuple[str, list[Span]] = ("", [])
-        self._match = 0
-        self._headings: list[Span] = []
 
-        self.title = widgets.label(role="strong", wraps=False)
+        self.title = widgets.Line("strong")
         self.note = widgets.label(role="doubt")
-        self.canvas, self.text = Canvas(), TextView()
+        self.canvas, self.text = Canvas(workspace), TextView()
+        self.outline, self.thumbnails, self.finder = Outline(), Thumbnails(workspace), Finder()
+        self.ask = widgets.button("Ask about this selection", self._ask, "primary")
+        self._offer = widgets.frame(widgets.row(None, widgets.button("Copy", self._copy), self.ask, margin=6))
+        self._toolbar = self._tools()
+        top = widgets.column(self._heading(), self._toolbar, self.finder, self.note, gap=4)
+        top.setContentsMargins(12, 6, 6, 6)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.canvas)
         self._stack.addWidget(self.text)
-        self.outline = widgets.listbox("Outline")
-        self.outline.setUniformItemSizes(True)
-        self.outline.setFixedWidth(170)
-        self.outline.currentRowChanged.connect(
-            lambda row: self._open(self._headings[row]) if row >= 0 else None
-        )
-        self.ask = widgets.button("Ask about this selection", self._ask, "primary")
-        self._offer = widgets.frame(widgets.row(None, widgets.button("Copy", self._copy), self.ask, margin=6))
-        heading = widgets.row(
-            self.title, widgets.tool("close", "Close the viewer", self.put_away), grows=self.title
-        )
-        top = widgets.column(heading, self._tools(), self._finder(), self.note, gap=4)
-        top.setContentsMargins(12, 6, 6, 6)
-        body = widgets.row(self.outline, self._stack, gap=0)
+        body = widgets.row(self.outline, self.thumbnails, self._stack, gap=1)
         self.setLayout(widgets.column(top, body, self._offer, gap=0, grows=body))
-        for part in (self.outline, self._offer, self.note, self._finding):
+        for part in (self.outline, self.thumbnails, self._offer, self.note):
             part.hide()
 
+        self.outline.chosen.connect(self._open)
+        self.thumbnails.chosen.connect(lambda index: self.page.setValue(index + 1))
+        self.finder.sought.connect(self._find)
+        self.finder.chosen.connect(self._open)
         self.canvas.turned.connect(self._show_page_number)
         self.canvas.dragged.connect(self._drag)
+        self.canvas.failed.connect(lambda problem: widgets.say(self.note, problem, "bad"))
         self.text.selectionChanged.connect(
             lambda: self._select(self.text.textCursor().selection().toPlainText())
         )
         widgets.local_key(self.canvas, "Ctrl+C", self._copy)
         workspace.source_wanted.connect(self.open_citation)
 
+    @property
+    def shows_pages(self) -> bool:
+        return bool(self.canvas.pictures) and not self.text_button.isChecked()
+
     def prepare(self) -> None:
-        """Start the process that finds marks, ahead of the first click."""
+        """Start the processes that find marks and draw pages, ahead of the first click."""
         self._workspace.start(self, lambda engine, _: engine.viewer.start(), "view")
+        self._workspace.start(self, lambda *_: self._workspace.drawer.start(), "draw")
 
     def open_citation(self, citation: Citation, among: Sequence[Citation]) -> None:
         self._step_through(among, among.index(citation))
@@ -92,48 +95,46 @@ class ViewerPane(QWidget):
             self.open_citation(self._citations[(self._citation + by) % len(self._citations)], self._citations)
 
     def zoom_by(self, steps: int) -> None:
-        (self.canvas if self.canvas.pictures else self.text).zoom_by(steps)
-
-    def begin_find(self) -> None:
-        self._finding.show()
-        self.find_field.setFocus()
-        self.find_field.selectAll()
+        (self.canvas if self.shows_pages else self.text).zoom_by(steps)
 
     def put_away(self) -> None:
         self._forget()
         self.hide()
+        self.opened_or_closed.emit()
+
+    def _heading(self) -> QWidget:
+        self._position = widgets.label(role="muted", wraps=False)
+        back = widgets.tool("left", "Previous citation", lambda: self.step(-1))
+        forth = widgets.tool("right", "Next citation", lambda: self.step(1))
+        self._stepper = widgets.frame(widgets.row(back, self._position, forth, gap=0))
+        self.widen_button = widgets.switch("widen", "Widen the viewer")
+        close = widgets.tool("close", "Close the viewer", self.put_away)
+        return widgets.frame(
+            widgets.row(self.title, self._stepper, self.widen_button, close, gap=3, grows=self.title)
+        )
 
     def _tools(self) -> QWidget:
-        self.outline_button = widgets.tool("outline", "Outline", self._list_headings)
-        self.outline_button.setCheckable(True)
+        self.outline_button: QToolButton = widgets.switch(
+            "outline", "Outline", lambda: self._replace_guide(self.thumbnails_button)
+        )
+        self.thumbnails_button: QToolButton = widgets.switch(
+            "pages", "Thumbnails", lambda: self._replace_guide(self.outline_button)
+        )
         self.page = QSpinBox(minimum=1)
         self.page.setKeyboardTracking(False)
         self.page.setAccessibleName("Page")
         self.page.valueChanged.connect(self._turn_to)
         self._count = widgets.label(role="muted", wraps=False)
-        self._position = widgets.label(role="muted", wraps=False)
-        back = widgets.tool("left", "Previous citation", lambda: self.step(-1))
-        forth = widgets.tool("right", "Next citation", lambda: self.step(1))
-        self._stepper = widgets.frame(widgets.row(back, self._position, forth, gap=0))
         zooms = (
             widgets.tool("minus", "Zoom out", lambda: self.zoom_by(-1)),
             widgets.tool("fit", "Fit the width", lambda: self.zoom_by(0)),
             widgets.tool("plus", "Zoom in", lambda: self.zoom_by(1)),
         )
-        finder = widgets.tool("find", "Find in this document", self.begin_find)
-        parts = (self.outline_button, self.page, self._count, None, self._stepper, None, *zooms, finder)
+        self.text_button = widgets.switch("text", "Show the text as it was read", self._reopen)
+        find = widgets.tool("find", "Find in this document", self.finder.begin)
+        guides = (self.outline_button, self.thumbnails_button)
+        parts = (*guides, self.page, self._count, None, *zooms, self.text_button, find)
         return widgets.frame(widgets.row(*parts, gap=3))
-
-    def _finder(self) -> QWidget:
-        self.find_field = widgets.field("Find in this document")
-        self.find_field.returnPressed.connect(lambda: self._find(1))
-        self.found = widgets.label(role="muted", wraps=False)
-        back = widgets.tool("up", "Previous match", lambda: self._find(-1))
-        forth = widgets.tool("down", "Next match", lambda: self._find(1))
-        self._finding = widgets.frame(widgets.row(self.find_field, self.found, back, forth, gap=3))
-        widgets.local_key(self._finding, "Shift+Return", lambda: self._find(-1))
-        widgets.local_key(self._finding, "Escape", self._finding.hide)
-        return self._finding
 
     def _start(self, purpose: str, work: Work, done: object) -> None:
         """Only the newest job of each purpose counts."""
@@ -143,20 +144,25 @@ class ViewerPane(QWidget):
 
     def _fail(self, problem: str) -> None:
         self._forget()
+        self.title.setText("Not shown")
         widgets.say(self.note, problem, "bad")
 
     def _forget(self) -> None:
         for job in self._jobs.values():
             job.stop()
-        self.view, self._matches, self._headings = None, ("", []), []
+        self.view = None
         self.canvas.set_pictures(None)
-        for part in (self.text, self.outline, self.found, self.title):
-            part.clear()
+        self.thumbnails.set_pictures(None)
+        self.outline.fill([])
+        self.finder.forget()
+        self.text.clear()
+        self.title.clear()
+        self._toolbar.setEnabled(False)
         self._select("")
 
     def _step_through(self, citations: Sequence[Citation], current: int) -> None:
         self._citations, self._citation = citations, current
-        self._position.setText(f"{current + 1} of {len(citations)}")
+        self._position.setText(f"Source {current + 1} of {len(citations)}")
         self._stepper.setVisible(len(citations) > 1)
 
     def _open(self, span: Span) -> None:
@@ -169,98 +175,110 @@ class ViewerPane(QWidget):
         def load(engine: "Engine", cancel: CancelToken) -> Loaded:
             view = engine.viewer.open_page(span.page_id, cancel, span.start, span.end)
             count = engine.viewer.page_count(document)
-            pictures = open_pictures(view.copy, count, self._workspace, cancel) if is_new else None
+            pictures = Pictures.of(view, count, self._workspace, cancel) if is_new else None
             return view, count, pictures, contents.surroundings(engine, span.page_id)
 
-        self.opening.emit()
+        self.show()
+        self.opened_or_closed.emit()
         self._start("open", load, self._show)
 
     def _show(self, loaded: Loaded) -> None:
         view, count, pictures, (before, after) = loaded
         self.view = view
+        self._toolbar.setEnabled(True)
         if pictures:
             self.canvas.set_pictures(pictures)
+            self.thumbnails.set_pictures(pictures)
+        for button in (self.thumbnails_button, self.text_button):
+            button.setVisible(bool(self.canvas.pictures))
         index = ids.page_index(view.page_id)
-        self._stack.setCurrentWidget(self.canvas if self.canvas.pictures else self.text)
+        self._stack.setCurrentWidget(self.canvas if self.shows_pages else self.text)
         self.title.setText(" ".join(view.name.split()))
         self.title.setToolTip(widgets.rich(view.name))
-        self.page.blockSignals(True)
-        self.page.setMaximum(count)
+        with QSignalBlocker(self.page):
+            self.page.setMaximum(count)
         self._show_page_number(index)
         self._count.setText(f"of {count:,}")
         notes = {
             "Your file has since changed or gone. This is the cited version, added on {}.": view.outdated,
             "A copy of the web page, saved on {}.": view.name.lower().startswith(("http://", "https://")),
-            "The passage could not be marked on this page.": self.canvas.pictures
+            "The passage could not be marked on this page.": self.shows_pages
             and view.end
             and not view.rectangles,
         }
         note = " ".join(text.format(wording.date(view.added)) for text, holds in notes.items() if holds)
         widgets.say(self.note, note, "doubt" if view.outdated else "muted")
         self._select("")
-        if self.canvas.pictures:
+        if self.shows_pages:
             self.canvas.marks = (index, ())
             self.canvas.setAccessibleDescription(view.page.text[view.start : view.end])
             self.canvas.go_to(index, view.rectangles)
         else:
             text = f"{before}{view.page.text.rstrip()}{after}"
             self.text.show_text(text, len(before) + view.start, len(before) + view.end)
-        self._list_headings()
+        self._show_guide()
+
+    def _reopen(self) -> None:
+        """At the page on view, which keeps its mark if it has one."""
+        if view := self.view:
+            self._open(
+                Span(self._here, view.start, view.end) if self._here == view.page_id else Span(self._here)
+            )
+
+    @property
+    def _here(self) -> int:
+        return ids.page_id(self.view.document if self.view else 0, self.page.value() - 1)
 
     def _show_page_number(self, index: int) -> None:
-        self.page.blockSignals(True)
-        self.page.setValue(index + 1)
-        self.page.blockSignals(False)
+        with QSignalBlocker(self.page):
+            self.page.setValue(index + 1)
+        self._guide_here()
 
     def _turn_to(self, number: int) -> None:
-        if self.canvas.pictures:
+        if self.shows_pages:
             self.canvas.go_to(number - 1)
+            self._guide_here()
         elif self.view:
-            self._open(Span(ids.page_id(self.view.document, number - 1)))
+            self._open(Span(self._here))
 
-    def _list_headings(self) -> None:
+    def _replace_guide(self, other: QToolButton) -> None:
+        other.setChecked(False)
+        self._show_guide()
+
+    def _show_guide(self) -> None:
         def fill(headings: list[tuple[str, Span]]) -> None:
-            self._headings = [span for _, span in headings]
-            self.outline.clear()
-            self.outline.addItems([text for text, _ in headings])
+            self.outline.fill(headings)
+            self._guide_here()
 
+        self.thumbnails.setVisible(self.thumbnails_button.isChecked() and bool(self.canvas.pictures))
         self.outline.setVisible(self.outline_button.isChecked())
-        if self.view and self.outline_button.isChecked() and not self._headings:
+        self._guide_here()
+        if self.view and self.outline_button.isChecked() and not self.outline.spans:
             document = self.view.document
             self._start("outline", lambda engine, cancel: contents.headings(engine, document, cancel), fill)
 
-    def _find(self, by: int) -> None:
-        def begin(spans: list[Span]) -> None:
-            self._matches = (words, spans)
-            self._show_match(next((place for place, span in enumerate(spans) if span.page_id >= here), 0))
+    def _guide_here(self) -> None:
+        self.outline.follow(self._here)
+        self.thumbnails.follow(self.page.value() - 1)
 
-        words = self.find_field.text().strip()
-        if words and words == self._matches[0]:
-            self._show_match(self._match + by)
-        elif words and self.view:
-            document = self.view.document
-            here = ids.page_id(document, self.page.value() - 1)
+    def _find(self, words: str) -> None:
+        if view := self.view:
             self._start(
-                "find", lambda engine, cancel: contents.matches(engine, document, words, cancel), begin
+                "find",
+                lambda engine, cancel: contents.matches(engine, view.document, words, cancel),
+                lambda spans: self.finder.show_matches(words, spans, self._here),
             )
 
-    def _show_match(self, place: int) -> None:
-        spans = self._matches[1]
-        self._match = place % max(len(spans), 1)
-        more = "+" * (len(spans) == contents.MOST_MATCHES)
-        self.found.setText(f"{self._match + 1} of {len(spans)}{more}" if spans else "No match")
-        if spans:
-            self._open(spans[self._match])
-
     def _drag(self, page: int, start: QPointF, end: QPointF) -> None:
-        def mark(selection: tuple[str, list[Rectangle]]) -> None:
+        def mark(selection: Selection) -> None:
             if selection[0] or start == end:  # Passing over white space keeps what was selected.
                 self.canvas.selection = (page, selection[1])
                 self.canvas.viewport().update()
                 self._select(selection[0])
 
+        points = (start.x(), start.y()), (end.x(), end.y())
         if pictures := self.canvas.pictures:
-            self._start("select", lambda *_: pictures.select(page, start, end), mark)
+            self._start("select", lambda engine, cancel: pictures.select(engine, page, *points, cancel), mark)
 
     def _select(self, words: str) -> None:
         self.selected = words.strip()

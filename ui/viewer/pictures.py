@@ -1,107 +1,50 @@
-"""Draws the pages of PDFs and images, away from the window's thread."""
+"""The pictures of one document's pages."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QCoreApplication, QObject, QPointF, QSize, QSizeF, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtPdf import QPdfDocument, QPdfDocumentRenderOptions, QPdfPageRenderer
 
-from core.errors import CancelToken, CitewellError
-from core.reading.pages import Rectangle
-from ui.workspace import Workspace
+from core.errors import CancelToken
+from core.library import ids
+from core.reading.limits import SECONDS_PER_PAGE
 
-UNSHOWN = "The library's copy of this document cannot be shown; remove the document and add it again."
-
-
-class Pictures(QObject):
-    """Built on a worker, then used from the window's thread."""
-
-    drawn = Signal(int, QImage)
-    sizes: list[QSizeF]
-
-    def adopt(self, parent: QObject) -> None:
-        self.setParent(parent)
-
-    def request(self, page: int, size: QSize) -> None:
-        raise NotImplementedError
-
-    def select(self, page: int, start: QPointF, end: QPointF) -> tuple[str, list[Rectangle]]:
-        """The text between two points, which are shares of the page, and where it stands."""
-        return "", []
+if TYPE_CHECKING:
+    from core.drawing import Point, Selection
+    from core.engine import Engine
+    from core.library.viewing import View
+    from ui.workspace import Workspace
 
 
-class PdfPictures(Pictures):
-    def __init__(self, path: Path, cancel: CancelToken) -> None:
-        super().__init__()
-        self._document = QPdfDocument(self)
-        if self._document.load(str(path)) != QPdfDocument.Error.None_:
-            raise CitewellError(UNSHOWN)
-        self.sizes = []
-        for page in range(self._document.pageCount()):
-            cancel.check()
-            self.sizes.append(self._document.pagePointSize(page).expandedTo(QSizeF(1, 1)))
+@dataclass(frozen=True)
+class Pictures:
+    """Each method waits for the drawing process, and so belongs on a worker."""
 
-    def adopt(self, parent: QObject) -> None:
-        super().adopt(parent)
-        self._renderer = QPdfPageRenderer(self)
-        self._document.setParent(self._renderer)  # So it outlives the page being drawn.
-        # The renderer's own thread draws without Python's lock, which a call to `render` would hold.
-        self._renderer.setRenderMode(QPdfPageRenderer.RenderMode.MultiThreaded)
-        self._renderer.setDocument(self._document)
-        self._renderer.pageRendered.connect(self._rendered)
+    workspace: "Workspace"
+    document: int
+    path: Path
+    heights: list[float]  # In page widths.
 
-    def request(self, page: int, size: QSize) -> None:
-        options = QPdfDocumentRenderOptions()
-        options.setRenderFlags(QPdfDocumentRenderOptions.RenderFlag.Annotations)
-        self._renderer.requestPage(page, size, options)
+    @classmethod
+    def of(cls, view: "View", count: int, workspace: "Workspace", cancel: CancelToken) -> "Pictures | None":
+        """None for a format that is shown as text."""
+        heights = workspace.drawer.call("heights", view.copy, count, cancel=cancel, timeout=SECONDS_PER_PAGE)
+        return cls(workspace, view.document, view.copy, heights) if heights else None
 
-    def select(self, page: int, start: QPointF, end: QPointF) -> tuple[str, list[Rectangle]]:
-        width, height = self.sizes[page].width(), self.sizes[page].height()
-        points = (QPointF(point.x() * width, point.y() * height) for point in (start, end))
-        selection = self._document.getSelection(page, *points)
-        boxes = [shape.boundingRect() for shape in selection.bounds()]
-        shares = [(b.left() / width, b.top() / height, b.right() / width, b.bottom() / height) for b in boxes]
-        return selection.text(), shares
-
-    def _rendered(self, page: int, _: QSize, image: QImage) -> None:
-        self.drawn.emit(page, image)
-
-
-class ImagePictures(Pictures):
-    def __init__(self, path: Path, count: int, workspace: Workspace, cancel: CancelToken) -> None:
-        super().__init__()
-        self._path = path
-        self._workspace = workspace
-        self.sizes = []
-        for page in range(count):
-            cancel.check()
-            self.sizes.append(QSizeF(self._read(page, None).size()))
-
-    def request(self, page: int, size: QSize) -> None:
-        self._workspace.start(
-            self, lambda *_: self._read(page, size), "view", done=lambda image: self.drawn.emit(page, image)
+    def draw(self, page: int, width: int, cancel: CancelToken) -> QImage:
+        pixels, width, height = self.workspace.drawer.call(
+            "draw", self.path, page, width, cancel=cancel, timeout=SECONDS_PER_PAGE
         )
+        picture = QImage(pixels, width, height, 3 * width, QImage.Format.Format_RGB888)
+        return picture.convertToFormat(QImage.Format.Format_RGB32)
 
-    def _read(self, page: int, size: QSize | None) -> QImage:
-        from core.reading import images
-
-        picture = images.picture(self._path, page + 1)
-        if size:
-            picture = picture.resize((size.width(), size.height()))
-        return QImage(picture.tobytes(), *picture.size, 3 * picture.width, QImage.Format.Format_RGB888).copy()
-
-
-def open_pictures(path: Path, count: int, workspace: Workspace, cancel: CancelToken) -> Pictures | None:
-    """None for a format that is shown as text."""
-    from PIL import Image
-
-    if path.suffix == ".pdf":
-        pictures: Pictures = PdfPictures(path, cancel)
-    elif path.suffix in Image.registered_extensions():
-        pictures = ImagePictures(path, count, workspace, cancel)
-    else:
-        return None
-    application = QCoreApplication.instance()
-    assert application
-    pictures.moveToThread(application.thread())
-    return pictures
+    def select(
+        self, engine: "Engine", page: int, start: "Point", end: "Point", cancel: CancelToken
+    ) -> "Selection":
+        read = engine.library.texts.page(ids.page_id(self.document, page))
+        if not read or start == end:
+            return "", []
+        return self.workspace.drawer.call(
+            "select", self.path, page, read, start, end, cancel=cancel, timeout=SECONDS_PER_PAGE
+        )

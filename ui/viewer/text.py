@@ -1,5 +1,6 @@
-"""Shows a format that has no pictures of its pages, as plain text."""
+"""Shows a part of a document as the text that was read from it."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
@@ -11,6 +12,9 @@ class TextView(QPlainTextEdit):
         super().__init__(readOnly=True)
         self._steps = 0
         self.setAccessibleName("The document's text")
+        self.setTextInteractionFlags(
+            self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
         widgets.styled(self, "paper")
 
     def show_text(self, text: str, start: int, end: int) -> None:
