@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 10
 READ_SECONDS = 60
 POLL_SECONDS = 0.02
+CHUNK_BYTES = 1 << 16
 THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")  # What is meant for these must not go to a proxy.
 
 
@@ -53,6 +54,16 @@ def exchange(
         transfer.hang_up()
 
 
+def _chunks(response: "httpx.Response") -> Iterator[bytes]:
+    """httpx unpacks each read whole: to a thousand times its size, or a million if it was packed twice."""
+    import httpx
+
+    if "," in response.headers.get("Content-Encoding", ""):
+        raise httpx.DecodingError("The body is compressed more than once.")
+    for chunk in response.iter_bytes():
+        yield from (chunk[start : start + CHUNK_BYTES] for start in range(0, len(chunk), CHUNK_BYTES))
+
+
 class _Transfer:
     """Blocks on the socket in a thread of its own, since name lookups and reads cannot be interrupted."""
 
@@ -69,7 +80,7 @@ class _Transfer:
                     http.stream(method, url, extensions={"trace": self._trace}, **options) as response,
                 ):
                     self._put(response)
-                    for chunk in response.iter_bytes():
+                    for chunk in _chunks(response):
                         self._put(chunk)
                 self._put(None)
             except Exception as error:

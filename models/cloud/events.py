@@ -16,10 +16,13 @@ def event_data(chunks: Iterable[bytes]) -> Iterator[str]:
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    rest = b""
-    for chunk in chunks:
-        lines = (rest + chunk).splitlines(keepends=True)
-        rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""  # A CR may be half of CR LF.
-        yield from (line.rstrip(b"\r\n") for line in lines)
-    yield rest.rstrip(b"\r")
+    line, after_cr = bytearray(), False
+    for chunk in filter(None, chunks):
+        for piece in chunk.removeprefix(b"\n" * after_cr).splitlines(keepends=True):
+            line += piece
+            if piece.endswith((b"\r", b"\n")):
+                yield bytes(line.rstrip(b"\r\n"))
+                line.clear()
+        after_cr = chunk.endswith(b"\r")  # It may be half of CR LF.
+    yield bytes(line)
     yield b""  # Some servers close without the last blank line.

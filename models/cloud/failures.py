@@ -32,7 +32,7 @@ class Transient(CloudError):
 
 def response_failure(host: str, key: str, status: int, headers: Mapping[str, str], body: bytes) -> CloudError:
     error: Any = None
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         error = json.loads(body)
     if isinstance(error, dict):
         error = error.get("error") or error
@@ -86,6 +86,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after"]))
-    with suppress(KeyError, ValueError):
+    with suppress(KeyError, ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     return None

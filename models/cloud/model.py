@@ -27,9 +27,10 @@ FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 20
 SILENCE_SECONDS = 90
 REPLY_SECONDS = 600  # Keep-alive comments can prolong a stream for ever.
+REPLY_BYTES = 16 << 20
 MODEL_PAGES = 50
 BYTES_PER_TOKEN = 3.5  # On the low side, so that an estimate errs towards the monthly cap.
-MALFORMED = (ValueError, TypeError, KeyError, IndexError, AttributeError)
+MALFORMED = (ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError)
 T = TypeVar("T")
 
 
@@ -80,16 +81,9 @@ class CloudModel:
 
     def _attempt(self, body: dict[str, Any], reply: _Reply, cancel: CancelToken) -> Generator[Piece]:
         host, visible = self.provider.host, ReplyFilter()
-        deadline = time.monotonic() + REPLY_SECONDS
-
-        def in_time(chunk: bytes) -> bytes:
-            if time.monotonic() > deadline:
-                raise CloudError(f"{host} took too long to answer; try again later.")
-            return chunk
-
         with self._request("POST", self._protocol.path, body, cancel) as chunks:
             reply.progress = progress = Progress()
-            for data in event_data(map(in_time, chunks)):
+            for data in event_data(chunks):
                 try:
                     text = encodable(self._protocol.read(data, progress))
                 except MALFORMED:
@@ -147,7 +141,7 @@ class CloudModel:
                     raise failures.response_failure(
                         host, self._key, response.status_code, response.headers, text
                     )
-                yield chunks
+                yield _bounded(chunks, host)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
             if "certificate" in str(error).lower():
                 raise CloudError(f"{host} has a certificate that this computer does not trust.") from None
@@ -164,6 +158,17 @@ class CloudModel:
         return CloudError(
             f"{self.provider.url} does not answer in the {self.provider.api} protocol; check the settings."
         )
+
+
+def _bounded(chunks: Iterator[bytes], host: str) -> Iterator[bytes]:
+    deadline, size = time.monotonic() + REPLY_SECONDS, 0
+    for chunk in chunks:
+        size += len(chunk)
+        if time.monotonic() > deadline:
+            raise CloudError(f"{host} took too long to answer; try again later.")
+        if size > REPLY_BYTES:
+            raise CloudError(f"{host} sent more than {REPLY_BYTES >> 20} MB; check the provider's settings.")
+        yield chunk
 
 
 def _with_retries(attempt: Callable[[], Generator[T]], cancel: CancelToken) -> Iterator[T]:

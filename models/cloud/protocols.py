@@ -11,6 +11,7 @@ from models.language.interface import Prompt, Turn, encodable
 # These count hidden reasoning against the reply's limit, so they get room for it.
 REASONS = re.compile(r"\b(gpt-([5-9]|oss)|o[1-9]|r1|qwq|qwen3|gemini)|reason|think", re.IGNORECASE)
 REASONING_TOKENS = 4096
+MOST_TOKENS = 10**8  # A larger count is no count, and the estimate stands in.
 REJECTS_MAX_TOKENS = re.compile(r"gpt-[5-9]|o[1-9]")
 
 
@@ -109,4 +110,4 @@ def _messages(prompt: Prompt) -> list[dict[str, str]]:
 
 def _count(usage: dict[str, Any], name: str) -> int | None:
     value = usage.get(name)
-    return value if isinstance(value, int) and value >= 0 else None
+    return value if isinstance(value, int) and 0 <= value <= MOST_TOKENS else None
