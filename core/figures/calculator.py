@@ -3,7 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass, replace
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_UP, Decimal, getcontext
 
 from core.answering.alignment import Cited, numbered
 from core.answering.hints import Hint, plain
@@ -166,7 +166,8 @@ def _claims(request: Request, amounts: list[Amount], is_share: bool) -> list[Cla
         raise Unanswerable(f"say which years the {request.operation} is to cover.")
     lines = list(dict.fromkeys(cell.line for cell in cells))
     steps = results + (by_year if request.formulas or not results else [])
-    return [(step, lines, "\n") for step in steps] + inputs
+    stated = {text for text, _, _ in inputs}
+    return [(step, lines, "\n") for step in steps if step not in stated] + inputs
 
 
 def _stated(cell: Cell) -> str:
@@ -174,4 +175,6 @@ def _stated(cell: Cell) -> str:
 
 
 def _rounded(number: Decimal, places: int) -> Decimal:
+    if number.adjusted() + places + 1 >= getcontext().prec:
+        raise Unanswerable("its figures are too large to work out exactly.")
     return number.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)

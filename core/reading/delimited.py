@@ -4,9 +4,12 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 from core.errors import Unreadable
+from core.reading import limits
 from core.reading.decoding import open_text
 from core.reading.pages import Page
 from core.reading.parts import parts_of
@@ -27,7 +30,7 @@ def read(path: Path) -> Iterator[Page]:
             separator = file.readline()[4]
         else:
             separator = max(SEPARATORS, key=lambda candidate: _regularity(sample, candidate))
-        records = csv.reader(file, delimiter=separator, skipinitialspace=True)
+        records = csv.reader(_lines(file), delimiter=separator, skipinitialspace=True)
         try:
             yield from parts_of(
                 table_items(Row(cells, f"row {number}") for number, cells in enumerate(records, 1))
@@ -36,6 +39,12 @@ def read(path: Path) -> Iterator[Page]:
             raise Unreadable(
                 f"A cell near line {records.line_num} never ends; look for a stray quotation mark above it."
             ) from None
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    for line in iter(partial(file.readline, limits.ROW_CHARACTERS + 1), ""):
+        limits.check_count(len(line), limits.ROW_CHARACTERS, "characters in one row")
+        yield line
 
 
 def _regularity(sample: str, separator: str) -> tuple[int, bool]:

@@ -2,12 +2,15 @@
 
 import datetime
 import re
+import sys
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.datetime import from_excel
 
+LONGEST_PATTERN = 255  # Excel's own limit.
+LAST_DAY = 2_958_465  # 31 December 9999.
 _CURRENCY = re.compile(r"\[\$([^-\]]*)[^\]]*\]")
 _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].|([#0?.][#0?,.]*)|(.)')
 
@@ -24,12 +27,12 @@ def displayed(value: object, pattern: str | None) -> str:
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
-    if not isinstance(value, int | float):
+    if not isinstance(value, int | float) or not abs(value) <= sys.float_info.max:
         return str(value)
-    if not pattern or pattern == "General":
+    if not pattern or pattern == "General" or len(pattern) > LONGEST_PATTERN:
         return f"{value:.15g}"
     if _is_date(pattern):
-        return displayed(from_excel(value), None)
+        return displayed(from_excel(value) if 0 <= value <= LAST_DAY else value, None)
     return _number(value, pattern)
 
 

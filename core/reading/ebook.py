@@ -21,14 +21,16 @@ _ENCRYPTION = "META-INF/encryption.xml"
 
 
 def read(path: Path) -> Iterator[Page]:
-    check_archive(path, parsed_whole=False)
+    check_archive(path, loaded=r"(?i)\.(opf|xml)$")
     with zipfile.ZipFile(path) as archive:
         yield from parts_of(with_captions(_items(archive)))
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    check_size(archive.getinfo(name).file_size, MARKUP_BYTES)
-    return archive.read(name)
+    size = archive.getinfo(name).file_size
+    check_size(size, MARKUP_BYTES)
+    with archive.open(name) as file:
+        return file.read(size)  # Without a size, zipfile unpacks it all before it sees a lie.
 
 
 def _items(archive: zipfile.ZipFile) -> Iterator[Item]:
@@ -51,6 +53,6 @@ def _items(archive: zipfile.ZipFile) -> Iterator[Item]:
             raise Unreadable("It is locked by rights management (DRM); add a copy without it.")
     yield from prose(package.findtext(".//{*}title", ""), level=1)
     yield from prose(", ".join(author.text or "" for author in package.iterfind(".//{*}creator")))
-    for name in chapters:
+    for name in dict.fromkeys(chapters):
         if source := decoded(_member(archive, name)).strip():
             yield from markup.items_of(markup.parse(source))

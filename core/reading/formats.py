@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from core.errors import Unreadable
-from core.reading.limits import check_size
+from core.reading.limits import check_size, in_proportion
 from core.reading.pages import Page
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def read(path: Path) -> Iterator[Page]:
         check_size(size)
         if not size:
             raise Unreadable("It is empty; add it again once it has content.")
-        for page in reader.read(path):
+        for page in in_proportion(reader.read(path), size):
             has_content = has_content or bool(page.blocks) or page.needs_ocr
             problem = problem or page.problem
             yield page
@@ -73,6 +73,8 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except (Unreadable, MemoryError, ImportError):
         raise
+    except RecursionError as error:
+        raise Unreadable("Its parts are nested too deeply; save it again, or as a PDF.") from error
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
             raise Unreadable(

@@ -1,13 +1,13 @@
 """Pictures and scans. Their text comes from OCR; reading only counts their pages."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from PIL import Image, ImageOps
 
 from core.errors import Unreadable
-from core.reading.limits import IMAGE_PIXELS, check_pages
+from core.reading.limits import FRAMES, IMAGE_PIXELS, check_count
 from core.reading.pages import Page
 
 Image.MAX_IMAGE_PIXELS = None  # Citewell's own limit applies, frame by frame.
@@ -17,7 +17,7 @@ _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
 def read(path: Path) -> Iterator[Page]:
     with _opened(path, 1) as image:
         total = _page_count(image)
-    check_pages(total)
+    check_count(total, FRAMES, "pages")
     for number in range(1, total + 1):
         yield Page("", (), number, total=total, needs_ocr=True)
 
@@ -35,7 +35,12 @@ def picture(path: Path, number: int) -> Image.Image:
 
 def _page_count(image: Image.Image) -> int:
     """The frames of other formats are an animation or a preview."""
-    return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    count = 1
+    with suppress(EOFError):
+        while image.format == "TIFF" and count <= FRAMES:  # `n_frames` would walk a chain of any length.
+            image.seek(count)
+            count += 1
+    return count
 
 
 @contextmanager

@@ -1,21 +1,43 @@
 """How much Citewell reads. Every limit lies well above what people really bring."""
 
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
 from core.errors import Unreadable
+
+if TYPE_CHECKING:
+    from core.reading.pages import Page
+    from core.reading.parts import Item
+
+Text = TypeVar("Text", "Item", "Page")
 
 MEGABYTE = 1 << 20
 FILE_BYTES = 4096 * MEGABYTE
 MARKUP_BYTES = 64 * MEGABYTE  # A web page or book chapter, which is parsed whole.
+MARKUP_NODES = 3_000_000  # Elements and attributes. In a tree, each takes about 250 bytes.
 MAIL_BYTES = 256 * MEGABYTE
+MAIL_LINES = 5_000_000
+MAIL_PARTS = 2000
+HEADER_CHARACTERS = 250_000
 PAGES = 50_000
+FRAMES = 10_000  # Pillow takes quadratic time to find them.
+PAGE_CHARACTERS = 1_000_000
+SHEET_ROWS = 1 << 20  # Excel's own.
+COLUMNS = 100_000
+ROW_CHARACTERS = 4_000_000
 EXPANDED_BYTES = 2048 * MEGABYTE  # What an office file or e-book may unpack to.
-EXPANDED_MARKUP_BYTES = 256 * MEGABYTE  # Of that, the XML of a DOCX or PPTX, which is parsed whole.
+EXPANDED_MARKUP_BYTES = 256 * MEGABYTE  # Of that, the XML that is parsed whole.
+EXPANDED_NODES = 8_000_000
 EXPANSION_RATIO = 200
+RATIO_APPLIES_FROM = 32 * MEGABYTE
 IMAGE_PIXELS = 150_000_000
 DOWNLOAD_BYTES = 2048 * MEGABYTE
 DOWNLOAD_SECONDS = 1800
 REDIRECTS = 10
 SECONDS_PER_FILE = 3600  # Without OCR, which is bounded page by page.
 SECONDS_PER_PAGE = 120
+READER_BYTES = 3072 * MEGABYTE  # The last resort, for what a library unpacks before it can be counted.
+NODES = "elements and attributes"
 
 
 def check_size(size_bytes: int, limit: int = FILE_BYTES) -> None:
@@ -25,6 +47,37 @@ def check_size(size_bytes: int, limit: int = FILE_BYTES) -> None:
         )
 
 
+def check_count(count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise Unreadable(f"It has more than the limit of {limit:,} {things}; split it into smaller parts.")
+
+
 def check_pages(count: int) -> None:
-    if count > PAGES:
-        raise Unreadable(f"It has {count:,} pages and the limit is {PAGES:,}; split it into smaller files.")
+    check_count(count, PAGES, "pages")
+
+
+def check_expansion(expanded: int, size_bytes: int) -> None:
+    if expanded > max(RATIO_APPLIES_FROM, EXPANSION_RATIO * size_bytes):
+        raise Unreadable(f"It unpacks past the limit of {EXPANSION_RATIO} times its size; save it again.")
+
+
+def in_proportion(texts: Iterable[Text], size_bytes: int) -> Iterator[Text]:
+    """Merged cells, shared strings and shared pages let a small file repeat its text without end."""
+    total = 0
+    for piece in texts:
+        total += len(piece.text)
+        check_expansion(total, size_bytes)
+        yield piece
+
+
+def at_most(items: Iterable["Item"], limit: int, where: str) -> Iterator["Item"]:
+    total = 0
+    for item in items:
+        total += len(item.text)
+        check_count(total, limit, f"characters {where}")
+        yield item
+
+
+def nodes_in(markup: bytes) -> int:
+    """Near enough, and known before a tree is built."""
+    return markup.count(b"<") - markup.count(b"</") + markup.count(b"=")

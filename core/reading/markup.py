@@ -7,13 +7,14 @@ from pathlib import Path
 from lxml import etree, html
 
 from core.errors import Unreadable
+from core.reading import limits
 from core.reading.characters import visible
 from core.reading.decoding import open_text
-from core.reading.limits import MARKUP_BYTES, check_size
 from core.reading.parts import Item, prose
 from core.reading.tables import Row, table_items
 
 WIDEST_SPAN = 100
+LONGEST_NUMBER = 20
 LONGEST_CELL = 1500  # A table with more in one cell lays out a page.
 _UNSEEN = re.compile("head|script|style|noscript|template|svg|iframe|object|select|textarea|annotation")
 _BLOCK = re.compile(
@@ -28,19 +29,22 @@ _SIGN_AFTER = ("%", ")", ")%")
 
 
 def parse_file(path: Path) -> html.HtmlElement:
-    check_size(path.stat().st_size, MARKUP_BYTES)
+    limits.check_size(path.stat().st_size, limits.MARKUP_BYTES)
     with open_text(path) as file:
         return parse(file.read())
 
 
 def parse(source: str) -> html.HtmlElement:
     # XHTML may close any element at once, which an HTML parser would take as opening it.
-    source = re.sub(r"<(title|script|style|textarea|iframe)\b[^<>]*/>", "", visible(source))
+    content = re.sub(r"<(title|script|style|textarea|iframe)\b[^<>]*/>", "", visible(source)).encode()
+    limits.check_size(len(content), limits.MARKUP_BYTES)
+    limits.check_count(limits.nodes_in(content), limits.MARKUP_NODES, limits.NODES)
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    try:
-        return html.document_fromstring(source.encode(), parser)
-    except etree.ParserError:
-        raise Unreadable("It holds no text; check that it is the page you meant.") from None
+    root = etree.fromstring(content, parser)
+    if parser.error_log.filter_types([etree.ErrorTypes.ERR_RESOURCE_LIMIT]):
+        # The parser stops there, and would give the page without its rest.
+        raise Unreadable("Its elements are nested too deeply; save it from your browser as a PDF.")
+    return parser.makeelement("html") if root is None else root
 
 
 def items_of(root: html.HtmlElement, tables: bool = True) -> Iterator[Item]:
@@ -92,6 +96,7 @@ def _list_marker(item: html.HtmlElement) -> str:
         return "• "
     last = "" if before is None else before.get("value", "")
     number = item.get("value") or (str(int(last) + 1) if last.isdecimal() else parent.get("start", "1"))
+    number = visible(number)[:LONGEST_NUMBER]
     item.set("value", number)
     return f"{number}. "
 
@@ -138,6 +143,7 @@ def _rows(table: html.HtmlElement) -> Iterator[Row]:
         for cell in own:
             while column in placed:
                 column += 1
+            limits.check_count(column, limits.COLUMNS, "columns")
             text, height = _cell_text(cell), _span(cell, "rowspan")
             for _ in range(_span(cell, "colspan")):
                 placed[column] = text

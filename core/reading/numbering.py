@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from docx.oxml.ns import nsmap, qn
 from lxml import etree
@@ -21,6 +22,8 @@ _ROMAN = {
     "iv": 4,
     "i": 1,
 }
+LEVELS = 9
+LONGEST_LABEL = 100
 _VALUE = qn("w:val")
 
 
@@ -49,8 +52,8 @@ class Numbering:
             or (scheme := setting([self._lists[name]], "w:abstractNumId")) not in self._schemes
         ):
             return ""
-        depth = int(setting(lineage, "w:pPr/w:numPr/w:ilvl") or 0)
-        owners = [*self._lists[name].iterfind("w:lvlOverride", nsmap), self._schemes[scheme]]
+        depth = min(max(int(setting(lineage, "w:pPr/w:numPr/w:ilvl") or 0), 0), LEVELS - 1)
+        owners = [*islice(self._lists[name].iterfind("w:lvlOverride", nsmap), LEVELS), self._schemes[scheme]]
 
         def of_level(level: int, key: str) -> str:
             return setting(owners, f"w:lvl[@w:ilvl='{level}']/w:{key}")
@@ -71,7 +74,7 @@ class Numbering:
             level = int(placeholder[1]) - 1
             return _spell(counts.get(level, int(of_level(level, "start") or 1)), of_level(level, "numFmt"))
 
-        return re.sub(r"%(\d)", spelled, of_level(depth, "lvlText"))
+        return re.sub(r"%(\d)", spelled, of_level(depth, "lvlText")[:LONGEST_LABEL])
 
 
 def _spell(number: int, style: str) -> str:

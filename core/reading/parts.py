@@ -10,6 +10,7 @@ from core.reading.pages import Block, Page
 
 PART_CHARACTERS = 4000
 CONTEXT_CHARACTERS = 250
+HEADINGS_CHARACTERS = 1000
 LABEL_CHARACTERS = 80
 Kind = Literal["text", "heading", "row", "columns", "margin"]
 _BREAKS = [re.compile(rf"(?s).*{end}") for end in (r"[.!?][\"”)]?\s+", r"[\n。]", r"\s")]
@@ -42,7 +43,7 @@ def shortened(text: str, limit: int) -> str:
 
 def row_context(captions: Iterable[str], headings: str) -> str:
     """Captions and units, then the column headings, which stay whole because cells are matched to them."""
-    headings = shortened(headings, 4 * CONTEXT_CHARACTERS)
+    headings = shortened(headings, HEADINGS_CHARACTERS)
     lines = list(dict.fromkeys(filter(None, captions)))[-3:]
     room = max(CONTEXT_CHARACTERS - len(headings), 120)
     fitted = {}

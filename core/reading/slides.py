@@ -1,7 +1,7 @@
 """PowerPoint slides with their tables, chart data and speaker's notes."""
 
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from pptx.shapes.group import GroupShape
 
 from core.reading.archives import check_archive
 from core.reading.display import displayed
-from core.reading.limits import check_pages
+from core.reading.limits import PAGE_CHARACTERS, at_most, check_pages
 from core.reading.pages import Page
 from core.reading.parts import Item, page_of, prose
 from core.reading.tables import Row, table_items, with_captions
@@ -24,19 +24,23 @@ _MARGINS = (PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.D
 
 
 def read(path: Path) -> Iterator[Page]:
-    check_archive(path, parsed_whole=True)
+    check_archive(path)
     slides = pptx.Presentation(str(path)).slides
     total = len(slides)
     check_pages(total)
     for number, slide in enumerate(slides, 1):
-        items = list(with_captions(_shapes(slide.shapes)))
-        for relation in slide.part.rels.values():
-            if relation.reltype.endswith("/diagramData"):  # SmartArt keeps its words in a part of its own.
-                items += _paragraphs(parse_xml(relation.target_part.blob))
-        if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
-            items += (Item("text", item.text, label="notes") for item in prose(notes.text))
+        items = list(at_most(_items(slide), PAGE_CHARACTERS, "on one slide"))
         section = tuple(item.text.strip() for item in items[:1] if item.level)
         yield page_of(items, number=number, label=f"slide {number}", section=section, total=total)
+
+
+def _items(slide: Any) -> Iterator[Item]:
+    yield from with_captions(_shapes(slide.shapes))
+    for relation in slide.part.rels.values():
+        if relation.reltype.endswith("/diagramData"):  # SmartArt keeps its words in a part of its own.
+            yield from _paragraphs(parse_xml(relation.target_part.blob))
+    if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
+        yield from (Item("text", item.text, label="notes") for item in prose(notes.text))
 
 
 def _role(shape: Any) -> PP_PLACEHOLDER | None:
@@ -65,10 +69,10 @@ def _paragraphs(element: etree._Element) -> Iterator[Item]:
 
 def _table_rows(table: Any) -> Iterator[Row]:
     above: list[str] = []
-    for row in table.rows:
+    for row in table._tbl.tr_lst:  # `table.rows` lists them all again for each one.
         cells = [
-            above[column] if cell._tc.vMerge and column < len(above) else "" if cell.is_spanned else cell.text
-            for column, cell in enumerate(row.cells)
+            above[column] if cell.vMerge and column < len(above) else "" if cell.is_spanned else cell.text
+            for column, cell in enumerate(row.tc_lst)
         ]
         above = cells
         yield Row(cells)
@@ -77,30 +81,29 @@ def _table_rows(table: Any) -> Iterator[Row]:
 def _chart(chart: etree._Element) -> Iterator[Item]:
     """Read from the XML, since the library's own classes cover only some kinds of chart."""
 
-    def values(series: etree._Element, *tags: str) -> list[str]:
+    def values(series: etree._Element, *tags: str) -> dict[int, str]:
         holder = next(series.iterchildren(*map(qn, tags)), None)
         if holder is None:
-            return []
+            return {}
         pattern = holder.findtext(f".//{qn('c:formatCode')}")
         points = {
             int(point.get("idx")): point.findtext(qn("c:v"), "")
             for point in reversed(list(holder.iter(qn("c:pt"))))
         }
-        texts = [points.get(index, "") for index in range(min(max(points, default=-1) + 1, 10_000))]
-        return [
-            displayed(float(text), pattern) if pattern and text[-1:].isdigit() else text for text in texts
-        ]
+        return {
+            index: displayed(float(text), pattern) if pattern and text[-1:].isdigit() else text
+            for index, text in sorted(points.items())
+        }
 
     title = " ".join(
         item.text.strip() for found in chart.iterfind(f"*/{qn('c:title')}") for item in _paragraphs(found)
     )
     all_series = list(chart.iter(qn("c:ser")))
     if all_series:
-        names = ["", *(" ".join(values(series, "c:tx")) for series in all_series)]
+        names = ["", *(" ".join(values(series, "c:tx").values()) for series in all_series)]
         columns = [
             values(all_series[0], "c:cat", "c:xVal"),
             *(values(series, "c:val", "c:yVal") for series in all_series),
         ]
-        yield from table_items(
-            [Row(names, is_heading=True), *map(Row, zip_longest(*columns, fillvalue=""))], title
-        )
+        rows = (Row([column.get(index, "") for column in columns]) for index in sorted(set(chain(*columns))))
+        yield from table_items(chain([Row(names, is_heading=True)], rows), title)

@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from statistics import median_high
 
+from core.reading import limits
 from core.reading.characters import one_line
-from core.reading.parts import Item, row_context
+from core.reading.parts import HEADINGS_CHARACTERS, Item, row_context
+from core.text.patterns import MODERN_YEAR
 
 CELL_SEPARATOR = " | "
 LOOK_AHEAD_ROWS = 30
 CAPTION = re.compile(r"\W*(?:Table|Tab\.|Tabelle|Tableau|Tabla|Exhibit|Schedule)\s*[A-Z]?[\dIVX]+\b", re.I)
 UNITS = re.compile(
-    r"\b(?:in|of) (?:\S+ )?(?:thousands|millions|billions)\b|\(\W*(?:thousands|millions|billions)", re.I
+    r"\b(?:in|of) (?:\S+ )?(?:thousands|millions|billions)\b|\(\W{0,20}(?:thousands|millions|billions)", re.I
 )
-YEAR = re.compile(r"(?:19|20)\d\d")
+YEAR = re.compile(MODERN_YEAR)
 _UNIT = re.compile(r"[(\[][^\d]+[)\]]|[-$€£¥%#]|[kmcµ]?[gmlsWV]|°[CF]|USD|EUR|GBP")
 _AMOUNT = re.compile(r"[-+−(]?[$€£¥]? ?[-(]?\d[\d., ]*[%)€]*")
 
@@ -86,6 +88,8 @@ def table_items(rows: Iterable[Row], caption: str = "") -> Iterator[Item]:
 def _filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
     after_gap = False
     for row in rows:
+        limits.check_count(len(row.cells), limits.COLUMNS, "columns")
+        limits.check_count(sum(map(len, row.cells)), limits.ROW_CHARACTERS, "characters in one row")
         cells = [one_line(cell).replace("|", "¦") for cell in row.cells]
         while cells and not cells[-1]:
             cells.pop()
@@ -105,7 +109,7 @@ def _column_names(headings: list[Sequence[str]], width: int) -> list[str]:
     for cells in reversed(headings):
         spanning = ""
         for column in range(width):
-            own = cells[column] if column < len(cells) else ""
+            own = cells[column][: HEADINGS_CHARACTERS + 1] if column < len(cells) else ""
             spanning = own or spanning
             upper = spanning if names[column] else own
             names[column] = (

@@ -1,10 +1,11 @@
 """Plain text and Markdown, kept character for character."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import TextIO
 
 from core.reading.characters import LIST_MARKER, one_line, visible
 from core.reading.decoding import open_text
@@ -15,21 +16,21 @@ from core.reading.tables import CELL_SEPARATOR, caption_of
 WRAPPED_LENGTHS = range(40, 131)  # Shorter lines ended by choice; longer ones are whole paragraphs.
 _HASHES = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*$")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:| \t]+$")
 _PIPE = re.compile(r"(?<!\\)\|")
 
 
 def read(path: Path) -> Iterator[Page]:
     with open_text(path) as file:
-        lines = iter(partial(file.readline, PART_CHARACTERS), "")
-        yield from parts_of(items_of(lines, markdown=path.suffix.lower() != ".txt"))
+        yield from parts_of(items_of(file, markdown=path.suffix.lower() != ".txt"))
 
 
-def items_of(lines: Iterable[str], markdown: bool) -> Iterator[Item]:
+def items_of(file: TextIO, markdown: bool) -> Iterator[Item]:
     """Each block is held back until the next begins, so that it takes its blank lines along."""
     held = Item("text", "")
     text = previous = fence = context = title = ""
+    lines = iter(partial(file.readline, PART_CHARACTERS), "")
     tidy = (visible(line).replace("\f", "\n").replace("\v", "\n") for line in lines)
     for line, following in pairwise(chain(tidy, [""])):
         begun = None

@@ -13,12 +13,15 @@ from lxml import etree, html
 
 from core.errors import Unreadable
 from core.reading import markup
+from core.reading.limits import in_proportion
 from core.reading.pages import Page
 from core.reading.parts import Item, parts_of, prose
 from core.reading.tables import with_captions
+from core.text.patterns import WORD
 
 WALL_CHARACTERS = 500  # A page that says more than this has content of its own.
 DOCUMENT_CHARACTERS = 300_000  # Beside this much text boilerplate is negligible, and finding it slow.
+DOCUMENT_ELEMENTS = 50_000
 SHORT_PAGE = 3000
 REMEDY = "open it in your browser, save it as a complete page or PDF, and add that file."
 _FURNITURE = etree.XPath(
@@ -37,7 +40,6 @@ _LOGIN_TITLE = re.compile(r"(?i)\b(sign|log) ?(in|on)\b")
 _WANTS_PROOF = re.compile(
     r"(?i)(verify|confirm)(ing)? (that )?you are (a )?human|checking your browser|are you a robot"
 )
-_WORD = re.compile(r"\w+")
 
 
 def read(path: Path) -> Iterator[Page]:
@@ -45,7 +47,7 @@ def read(path: Path) -> Iterator[Page]:
     for element in _FURNITURE(tree):
         if element.getparent() is not None and not element.xpath(".//main | .//h1"):
             element.drop_tree()
-    everything = list(markup.items_of(tree))
+    everything = list(in_proportion(markup.items_of(tree), path.stat().st_size))
     length = sum(len(item.text) for item in everything)
     items = everything
     main = (
@@ -53,7 +55,11 @@ def read(path: Path) -> Iterator[Page]:
     )
     if main and sum(len(item.text) for item in main) < WALL_CHARACTERS:
         items = main  # Too short to be recognised as an article.
-    elif length < DOCUMENT_CHARACTERS and _has_surroundings(tree, length):
+    elif (
+        length < DOCUMENT_CHARACTERS
+        and tree.xpath("count(//*)") < DOCUMENT_ELEMENTS
+        and _has_surroundings(tree, length)
+    ):
         items = _article(tree, everything) or everything
     _refuse_walls(tree, items)
     if items and not any(item.level == 1 for item in items):
@@ -85,7 +91,7 @@ def _refuse_walls(tree: html.HtmlElement, items: list[Item]) -> None:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(text.casefold()))
+    return tuple(WORD.findall(text.casefold()))
 
 
 def _triples(words: tuple[str, ...]) -> list[tuple[str, ...]]:

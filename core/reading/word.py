@@ -13,11 +13,13 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from core.reading.archives import check_archive
+from core.reading.limits import ROW_CHARACTERS, at_most
 from core.reading.numbering import Numbering, setting
 from core.reading.pages import Page
 from core.reading.parts import Item, parts_of, prose
 from core.reading.tables import Row, table_items, with_captions
 
+DEEPEST_STYLE = 20  # Styles can be based on each other in a ring.
 PARAGRAPH, TABLE, TEXT, TEXT_BOX = map(qn, ("w:p", "w:tbl", "w:t", "w:txbxContent"))
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _CHARACTERS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
@@ -27,7 +29,7 @@ _RUNS = etree.XPath("w:r[w:t]", namespaces=nsmap)
 
 
 def read(path: Path) -> Iterator[Page]:
-    check_archive(path, parsed_whole=True)
+    check_archive(path)
     return parts_of(with_captions(_Reader(docx.Document(str(path))).items()))
 
 
@@ -107,7 +109,7 @@ class _Reader:
 
     def _style_lineage(self, name: str) -> list[Element]:
         lineage: list[Element] = []
-        while (style := self._styles.get(name)) is not None and style not in lineage:
+        while (style := self._styles.get(name)) is not None and len(lineage) < DEEPEST_STYLE:
             lineage.append(style)
             name = setting([style], "w:basedOn")
         return lineage
@@ -121,7 +123,8 @@ class _Reader:
                 if merge is not None and merge.get(qn("w:val")) != "restart" and len(cells) < len(above):
                     cells.append(above[len(cells)])
                 else:
-                    cells.append(" ".join(item.text.replace(" | ", ", ") for item in self._blocks(cell)))
+                    items = at_most(self._blocks(cell), ROW_CHARACTERS, "in one row")
+                    cells.append(" ".join(item.text.replace(" | ", ", ") for item in items))
                 cells += [""] * (min(int(setting([cell], "w:tcPr/w:gridSpan") or 1), 64) - 1)
             above = cells
             yield Row(cells, is_heading=row.find("w:trPr/w:tblHeader", nsmap) is not None)

@@ -11,13 +11,16 @@ import openpyxl
 
 from core.reading.archives import check_archive
 from core.reading.display import displayed
+from core.reading.limits import SHEET_ROWS, check_count
 from core.reading.pages import Page
 from core.reading.parts import parts_of, prose
 from core.reading.tables import Row, table_items, with_captions
 
+_LOADED = r"(?i)\.rels$|content_types|docprops/|/theme/|(workbook|styles)\.xml$"
+
 
 def read(path: Path) -> Iterator[Page]:
-    check_archive(path, parsed_whole=False)
+    check_archive(path, loaded=_LOADED)
     warnings.filterwarnings("ignore", module="openpyxl")  # About features that it would lose in saving.
     with closing(openpyxl.load_workbook(path, read_only=True, data_only=True, keep_links=False)) as workbook:
         for sheet in workbook.worksheets:
@@ -30,6 +33,7 @@ def read(path: Path) -> Iterator[Page]:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     for number, cells in enumerate(sheet.iter_rows(), 1):
+        check_count(number, SHEET_ROWS, "rows on one sheet")
         texts = [
             displayed(cell.value, cell.number_format if cell.data_type == "n" else None)
             if cell.value is not None

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+from core.text.patterns import LETTERS
+
 ENGLISH = "english"
 UNSPACED = "chinese"  # Stands for Japanese and Korean too: all are searched by pairs of characters.
 OTHER = "other"
@@ -36,7 +38,6 @@ _FUNCTION_WORDS = {
         также у чем что это является""",
 }
 FUNCTION_WORDS = {language: frozenset(words.split()) for language, words in _FUNCTION_WORDS.items()}
-_WORD = re.compile(r"[^\W\d_]+")
 _UNSPACED = re.compile(f"[{UNSPACED_CHARACTERS}]")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 # Hebrew to Myanmar, and Georgian. Greek is left out, as formulas are full of it.
@@ -46,7 +47,7 @@ _OTHER_SCRIPTS = re.compile("[\u0590-\u10ff]")
 def language_of(text: str, least_words: int = 3) -> str:
     """English unless the text is plainly something else: tables and lists of names say little."""
     sample = text[:SAMPLE_CHARACTERS]
-    words = _WORD.findall(sample.lower())
+    words = LETTERS.findall(sample.lower())
     if not sample.isascii():
         letters = sum(map(len, words))
         for script, language in ((_UNSPACED, UNSPACED), (_CYRILLIC, "russian"), (_OTHER_SCRIPTS, OTHER)):

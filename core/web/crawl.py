@@ -132,7 +132,7 @@ class _Site:
                 if len(pages) < 10 * limit and self._holds(normalised(address)):
                     listed, further = sitemap_links(self._manners.download(address, SITEMAP_BYTES), address)
                     pages += [page for page in self.within(listed) if urlsplit(page).path.startswith(folder)]
-                    waiting += [other for other in further if other not in waiting]
+                    waiting += [other for other in dict.fromkeys(further[:SITEMAPS]) if other not in waiting]
         return pages
 
     def fetch(self, entry: Entry, folder: Path, frontier: Frontier) -> Fetched | None:

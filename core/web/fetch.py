@@ -5,7 +5,7 @@ import mimetypes
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -14,6 +14,7 @@ from urllib.parse import urljoin
 
 from core.errors import CancelToken, Unreadable
 from core.reading import limits
+from core.reading.characters import codec_for
 from core.reading.formats import SUFFIXES
 from core.web.addresses import normalised
 from core.web.guard import Guard
@@ -35,6 +36,7 @@ _SUFFIX_OF_TYPE = {
     f"{_OFFICE}.spreadsheetml.sheet": ".xlsx",
 }
 _TEXT_SUFFIXES = (".html", ".txt", ".md", ".markdown", ".csv", ".tsv")
+_AS_BROWSERS_READ = {"ascii": "cp1252", "iso8859-1": "cp1252", "utf-16": "utf-16-le"}
 _VAGUE_TYPES = (
     "",
     "text/plain",
@@ -118,7 +120,7 @@ class Visitor:
             suffix = _suffix(response, first)
             limit = limits.MARKUP_BYTES if suffix == ".html" else limits.DOWNLOAD_BYTES
             length = response.headers.get("Content-Length", "")
-            limits.check_size(int(length) if length.isdecimal() else 0, limit)
+            limits.check_size(_number(length), limit)
             chunks: Iterator[bytes] = chain([first], body)
             if suffix in _TEXT_SUFFIXES:
                 chunks = _marked_as_utf8(chunks, response.charset_encoding, first)
@@ -151,7 +153,7 @@ class Visitor:
                         yield response, _in_time(body)
                         return
                     address = urljoin(address, response.headers["Location"])
-            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
                 raise _explained(error) from error
         raise Unreadable(f"It redirects more than {limits.REDIRECTS} times; {_REMEDY}")
 
@@ -168,6 +170,10 @@ def _explained(error: Exception) -> Unreadable:
     return Unavailable("The site's answer was broken or cut off; try again later.")
 
 
+def _number(header: str) -> int:
+    return int(header[:20]) if header.isdecimal() else 0
+
+
 def _check_status(response: "httpx.Response") -> None:
     status = response.status_code
     if status in (404, 410):
@@ -178,7 +184,7 @@ def _check_status(response: "httpx.Response") -> None:
         wait = response.headers.get("Retry-After", "")
         raise Unavailable(
             f"The site is busy or failing (HTTP {status}); try again later.",
-            int(wait) if wait.isdecimal() else 0,
+            _number(wait),
         )
     if status >= 300 and status != 304:
         raise Unreadable(f"The site refused the request (HTTP {status}); check the address.")
@@ -209,13 +215,12 @@ def _suffix(response: "httpx.Response", beginning: bytes) -> str:
 
 def _marked_as_utf8(chunks: Iterator[bytes], charset: str | None, beginning: bytes) -> Iterator[bytes]:
     """A saved file has no HTTP header, so the header's charset becomes UTF-8 behind a byte-order mark."""
-    if charset and not beginning.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        with suppress(LookupError):
-            b"?".decode(charset, "replace")  # Refuses codecs that are not for text.
-            name = codecs.lookup(charset).name
-            name = "cp1252" if name in ("ascii", "iso8859-1") else name  # As browsers read them.
-            return codecs.iterencode(codecs.iterdecode(chunks, name, "replace"), "utf-8-sig")
-    return chunks
+    name = codec_for(charset)
+    if not name or beginning.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return chunks
+    return codecs.iterencode(
+        codecs.iterdecode(chunks, _AS_BROWSERS_READ.get(name, name), "replace"), "utf-8-sig"
+    )
 
 
 def _in_time(chunks: Iterator[bytes]) -> Iterator[bytes]:

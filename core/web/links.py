@@ -3,13 +3,18 @@
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from urllib.parse import urljoin
 
 from core.errors import Unreadable
+from core.reading import limits
 from core.web.addresses import normalised
 
-SITEMAP_BYTES = 50 << 20  # The protocol's own limit.
+# The first two are the sitemap protocol's own limits.
+SITEMAP_BYTES = 50 << 20
+MOST_LINKS = 50_000
+LONGEST_LINK = 4096
 
 
 def page_links(path: Path, address: str) -> list[str]:
@@ -41,6 +46,7 @@ def sitemap_links(content: bytes, address: str) -> tuple[list[str], list[str]]:
     try:
         if content.startswith(b"\x1f\x8b"):
             content = zlib.decompressobj(wbits=31).decompress(content, SITEMAP_BYTES)
+        limits.check_count(limits.nodes_in(content), limits.MARKUP_NODES, limits.NODES)
         root = etree.fromstring(content.strip(), etree.XMLParser(resolve_entities=False, recover=True))
     except (zlib.error, etree.XMLSyntaxError):
         root = None
@@ -54,6 +60,7 @@ def sitemap_links(content: bytes, address: str) -> tuple[list[str], list[str]]:
 
 
 def _resolved(targets: Iterable[str], base: str) -> Iterator[str]:
-    for target in targets:
+    for target in islice(targets, MOST_LINKS):
         with suppress(Unreadable, ValueError):
-            yield normalised(urljoin(base, target.strip()))
+            if len(address := urljoin(base, target.strip())) <= LONGEST_LINK:
+                yield normalised(address)

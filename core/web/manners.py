@@ -7,6 +7,7 @@ from core.errors import CancelToken, Unreadable
 from core.web.fetch import USER_AGENT, Unavailable, Visitor
 
 ROBOTS_BYTES = 512 << 10
+LONGEST_DELAY_SECONDS = 600
 
 
 class Manners:
@@ -24,6 +25,11 @@ class Manners:
         self._robots = Protego.parse(rules.decode("utf-8-sig", "replace"))
         stated = self._robots.crawl_delay(USER_AGENT)
         self._delay = delay if stated is None else stated
+        if not self._delay <= LONGEST_DELAY_SECONDS:
+            raise Unreadable(
+                f"The site asks crawlers to wait over {LONGEST_DELAY_SECONDS // 60} minutes between pages; "
+                "add single pages instead."
+            )
         self.sitemaps: list[str] = list(self._robots.sitemaps) or [urljoin(address, "/sitemap.xml")]
 
     def allows(self, address: str) -> bool:

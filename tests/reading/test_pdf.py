@@ -213,5 +213,5 @@ def test_one_bad_page_does_not_stop_the_rest(pdf, monkeypatch):
 
 def test_too_many_pages_are_refused(pdf, monkeypatch):
     monkeypatch.setattr(limits, "PAGES", 1)
-    with pytest.raises(Unreadable, match="2 pages and the limit is 1"):
+    with pytest.raises(Unreadable, match="limit of 1 pages"):
         next(formats.read(pdf([], [])))

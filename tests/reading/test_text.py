@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -43,7 +45,7 @@ FRAGMENTS = [
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=30), st.booleans())
 def test_parts_are_bounded_and_join_to_the_file(fragments, markdown):
     text = "".join(fragments)
-    parts = list(parts_of(items_of(text.splitlines(keepends=True), markdown)))
+    parts = list(parts_of(items_of(io.StringIO(text), markdown)))
     assert "".join(part.text for part in parts) == text
     assert all(0 < len(part.text) <= PART_CHARACTERS for part in parts)
 

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from core.reading.tables import UNITS, YEAR
+from core.text.patterns import MODERN_YEAR, MONTH
 
-MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 STATEMENT_TITLE = re.compile(
     r"(?=[A-Z])(?i:(?:[\w.,&]+ ){0,6}(?:statements? of(?: [\w’'(),/]+){1,7}"
     r"|balance sheets?|(?:income|cash flows?) statements?)"
@@ -17,13 +17,13 @@ _FIGURE = re.compile(
 )
 _SIGN = re.compile(r"[$€£¥%()±]+|bps?|pts?\.?|\([a-z]\)|\.{2,}")
 _PERIOD_WORDS = re.compile(
-    rf"\(.*\)|\b(?:{MONTH}|for|the|as|of|at|and|fiscal|years?|months|weeks|quarters?"
+    rf"\(.{{0,200}}\)|\b(?:{MONTH}|for|the|as|of|at|and|fiscal|years?|months|weeks|quarters?"
     r"|three|six|nine|twelve|end\w+)\b",
     re.I,
 )
 _PERIOD = re.compile(
     r"\b(?:(?:years?|months|weeks|quarters?|periods?) end(?:ed|ing)|as of|fiscal"
-    r"|Q[1-4]|FY ?\d\d|(?:19|20)\d\d)\b",
+    rf"|Q[1-4]|FY ?\d\d|{MODERN_YEAR})\b",
     re.I,
 )
 

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 
 from core.reading.layout.pieces import SOFT_HYPHEN
+from core.text.patterns import LETTERS
 
-_HEAD = re.compile(r"[^\W\d_]+(?=-$)")
-_TAIL = re.compile(r"[^\W\d_]+")
+_HEAD = re.compile(f"{LETTERS.pattern}(?=-$)")
 
 
 def join_lines(lines: Iterable[str], separator: str, nearby: Sequence[str]) -> str:
     """`nearby` is the lower-cased text of this page and its neighbours, which shows how words are spelled."""
     text = ""
     for line in lines:
-        head, tail = _HEAD.search(text[-40:]) if text.endswith("-") else None, _TAIL.match(line)
+        head, tail = _HEAD.search(text[-40:]) if text.endswith("-") else None, LETTERS.match(line)
         if not text or text.endswith(SOFT_HYPHEN):
             text += line
         elif head and tail and tail[0] not in ("and", "or", "und", "oder"):

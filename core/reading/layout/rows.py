@@ -24,7 +24,7 @@ LOOK_AHEAD_LINES = 60
 
 _APPLIES_TO_ALL = re.compile(r"\(unaudited\)|[a-z ]+ ended", re.I)
 _DANGLING = re.compile(r"(?:[,&/–-]|\b(?:and|or|of|to|for|from|in|on|by|with|the|at|per|before|net of))$")
-_UNITS_IN_BRACKETS = re.compile(r"\([^()]*(?:thousands|millions|billions)[^()]*\)", re.I)
+_UNITS_IN_BRACKETS = re.compile(r"\([^()]{0,200}(?:thousands|millions|billions)[^()]{0,200}\)", re.I)
 
 
 @dataclass(frozen=True, slots=True)

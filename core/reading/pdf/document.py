@@ -59,6 +59,6 @@ def sections(document: pdfium.PdfDocument) -> dict[int, list[tuple[str, ...]]]:
 
 def page_label(document: pdfium.PdfDocument, index: int) -> str:
     try:
-        return one_line(document.get_page_label(index))
+        return shortened(one_line(document.get_page_label(index)), LABEL_CHARACTERS)
     except UnicodeError:
         return ""

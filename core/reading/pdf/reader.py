@@ -26,6 +26,7 @@ PAGES_PER_OPENING = 250  # PDFium keeps every object it has parsed until the fil
 BYTES_PER_OPENING = 16 << 20
 SPARSE_CHARACTERS = 200  # A stamp or a footer on a scan is no text layer.
 OUTLINED_GLYPHS = 300
+SPELLING_CHARACTERS = 30_000  # Each split word is looked up in this much of every nearby page.
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 
@@ -100,7 +101,7 @@ def _fill(scanned: _Scanned, page: pdfium.PdfPage) -> None:
     for filled in forms.filled_fields(page):
         forms.place(filled, scanned.pieces)
     scanned.edges = margins.edges(scanned.pieces, page.get_bbox())
-    scanned.words = layer.text.lower()
+    scanned.words = layer.text[:SPELLING_CHARACTERS].lower()
 
 
 def _is_picture(page: pdfium.PdfPage, has_text: bool) -> bool:

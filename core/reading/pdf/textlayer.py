@@ -13,6 +13,7 @@ import pypdfium2.raw as raw
 from core.reading.characters import one_line
 from core.reading.layout.figures import ends_in_figures
 from core.reading.layout.pieces import SOFT_HYPHEN, Piece, joined
+from core.reading.limits import PAGE_CHARACTERS, check_count
 
 WIDE_GAP = 0.95  # In type sizes. Even justified text keeps its words closer.
 WIDE_TYPE = 0.52  # Type sizes per character. Lines that are wider than usual may hold a wide gap.
@@ -53,6 +54,7 @@ class TextLayer:
         self._text_page = page.get_textpage()
         self._handle = self._text_page.raw
         count = self._text_page.count_chars()
+        check_count(count, PAGE_CHARACTERS, "characters on one page")
         buffer = (ctypes.c_ushort * (2 * count + 1))()
         units = max(raw.FPDFText_GetText(self._handle, 0, count, buffer) - 1, 0) if count > 0 else 0
         self.text = bytes(buffer)[: 2 * units].decode("utf-16-le", "surrogatepass")

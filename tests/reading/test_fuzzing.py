@@ -1,0 +1,143 @@
+"""A few seeded inputs for each of the fuzzer's targets, and the faults that longer runs have shown."""
+
+import json
+import time
+from contextlib import suppress
+from decimal import Decimal
+from random import Random
+
+import pytest
+
+from benchmarks.fuzzing.files import members, pdf, zipped
+from benchmarks.fuzzing.targets import TARGETS, row_of
+from core.errors import CitewellError
+from core.figures import calculator
+from core.figures.cells import Cell
+from core.figures.formulas import Unanswerable, of_cell
+from core.figures.requests import Request
+from core.reading import formats
+from core.reading.display import displayed
+from models.cloud.protocols import OpenAI, Progress
+
+INPUTS = {"pdf": 8, "eml": 12, "html": 12}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", TARGETS)
+def test_awkward_input_is_read_or_refused(tmp_path, name):
+    make, check = TARGETS[name]
+    for seed in range(INPUTS.get(name, 25)):
+        (folder := tmp_path / str(seed)).mkdir()
+        with suppress(CitewellError):
+            check(make(Random(seed)), folder)
+
+
+def text_of(path):
+    return "".join(page.text for page in formats.read(path))
+
+
+def mixed(*parts, head=""):
+    body = "".join(f"--b\n{part}\n" for part in parts)
+    return f"Subject: Rent\n{head}Content-Type: multipart/mixed; boundary=b\n\n{body}--b--\n"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        mixed("\nIt is due.", head='To: "\nCc: a@\nFrom: <\nDate: 4 Jan 99999999999 10:00\n'),
+        mixed("\nIt is due.", "Content-Disposition: attachment; name*\n\nx"),
+        mixed("Content-Type: text/plain; charset=punycode\n\nIt is due."),
+        mixed("Content-Type: text/html\n\n<!-- Nothing. -->", "\nIt is due."),
+        mixed("Content-Type: multipart/mixed; boundary=c; name=a.txt\n\n--c\n\nIt is due.\n--c--"),
+    ],
+)
+def test_one_odd_part_or_header_does_not_cost_the_message(saved, message):
+    assert "\nIt is due.\n" in text_of(saved("a.eml", message))
+
+
+def test_encoded_names_of_people_and_attachments(saved):
+    attached = [
+        f"Content-Disposition: attachment; {name}\n\nText."
+        for name in ('filename="=?utf-8?q?B=C3=BCro.txt?="', "filename*=utf-8''Caf%C3%A9.txt")
+    ]
+    text = text_of(saved("a.eml", mixed(*attached, head="From: =?utf-8?q?Zo=C3=AB?= <z@example.org>\n")))
+    assert text == "Rent\n\nFrom: Zoë <z@example.org>\nAttachments: Büro.txt, Café.txt\n\nText.\nText.\n"
+
+
+def test_a_books_blank_or_repeated_chapters(saved):
+    contents = members(".epub") | {"0.html": b"<!-- Blank. -->", "1.html": b"<p>Once."}
+    contents["a.opf"] = contents["a.opf"].replace(b'<itemref idref="1"/>', b'<itemref idref="1"/>' * 99)
+    assert text_of(saved("a.epub", zipped(contents))) == "Once.\n\n"
+
+
+def test_a_list_that_starts_at_a_giant_number(saved):
+    assert text_of(saved("a.html", f"<ol start={'9' * 5000}><li>One<li>Two</ol>")).endswith("0. Two\n\n")
+
+
+def test_a_giant_page_label(saved):
+    labels = f"/PageLabels<</Nums[0<</P({'m' * 9999})>>]>>"
+    (page,) = formats.read(saved("a.pdf", pdf([b"BT /R 9 Tf 9 9 Td (Text) Tj ET"], catalogue=labels)))
+    assert page.label.startswith("p. mmm") and len(page.label) < 90
+
+
+@pytest.mark.parametrize(
+    ("value", "pattern", "shown"),
+    [(1e30, "yyyy-mm-dd", "1e+30"), (float("nan"), "yyyy-mm-dd", "nan"), (10**400, "0.0", str(10**400))],
+    ids=["no date", "no number", "no float"],
+)
+def test_a_value_that_its_format_cannot_show(value, pattern, shown):
+    assert displayed(value, pattern) == shown
+
+
+def test_figures_too_large_to_round_are_not_worked_out():
+    cell = Cell(row_of("Revenue 1", ""), "Revenue", 2023, Decimal(10**40), "$", "")
+    request = Request("revenue", "Result", ("revenue * 2",), (2023,), "value", "", True)
+    with pytest.raises(Unanswerable, match="too large"):
+        calculator._present(request, [of_cell(cell)], False)
+
+
+@pytest.mark.parametrize(
+    ("status", "wait", "body", "cause"),
+    [
+        (200, "", b"data: " + b"[" * 5000, "does not answer in the openai protocol"),
+        (500, "", b"[" * 5000, "overloaded or failing"),
+        (429, "Mon, 4 Jan 2147483648 10:00 +0000", b"", "limiting the rate"),
+        (200, "", b"data: " + b"a" * 300_000, "does not answer in the openai protocol"),
+    ],
+    ids=["deep event", "deep error", "impossible date", "long line, a byte at a time"],
+)
+def test_a_providers_odd_answer(tmp_path, status, wait, body, cause):
+    with pytest.raises(CitewellError, match=cause):
+        TARGETS["stream"].check(("openai", (status, {"retry-after": wait}, body), 1), tmp_path)
+
+
+def test_a_token_count_that_cannot_be_true_is_ignored():
+    OpenAI().read(
+        json.dumps({"usage": {"prompt_tokens": 10**30, "completion_tokens": 7}}), seen := Progress()
+    )
+    assert (seen.input_tokens, seen.output_tokens) == (None, 7)
+
+
+def test_a_sites_giant_retry_time(tmp_path):
+    with pytest.raises(CitewellError, match="busy or failing"):
+        TARGETS["site"].check({"a": (503, {"Retry-After": "9" * 5000}, b"")}, tmp_path)
+
+
+def drawn(*lines):
+    return pdf([b"BT /R 9 Tf 12 TL 9 700 Td %s ET" % b"".join(b"<%s>' " % s.hex().encode() for s in lines)])
+
+
+PUMPED = {
+    "accents.html": lambda: "<p>a" + "\u0301\u0316" * 150_000,
+    "fences.md": lambda: ("`" * 3000 + " " * 900 + "`\n") * 1000,
+    "brackets.pdf": lambda: drawn(*[b"(" * 30_000] * 3),
+    "units.pdf": lambda: drawn(*[b"(" + b"millions a b " * 2300] * 12),
+    "links.html": lambda: "<script></script>" + "<div><a href=x></a><b></b></div>" * 40_000 + "Text.",
+}
+
+
+@pytest.mark.parametrize("name", PUMPED)
+def test_repetition_costs_no_quadratic_time(saved, name):
+    """Each takes a fraction of a second, and would take many."""
+    path, started = saved(name, PUMPED[name]()), time.process_time()
+    assert text_of(path) and time.process_time() - started < 5
