@@ -19,10 +19,17 @@ VARIABLES = {
 
 
 def home() -> Home:
-    folder = Path(os.environ.get("CITEWELL_HOME") or platformdirs.user_data_dir(APPLICATION, False))
-    folder = folder.expanduser().resolve()
+    folder = _data_folder().expanduser().resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return Home(folder)
+
+
+def _data_folder() -> Path:
+    return Path(os.environ.get("CITEWELL_HOME") or platformdirs.user_data_dir(APPLICATION, False))
+
+
+def offer_offline_models() -> None:
+    os.environ.setdefault("CITEWELL_OFFLINE_MODELS", str(_data_folder() / "offline-models"))
 
 
 def settings(**overrides: str) -> SettingsFile:

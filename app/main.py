@@ -9,8 +9,10 @@ def main() -> int:
     multiprocessing.freeze_support()
     # Idle BLAS threads spin, and would take time from the models' own.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from app import environment
     from app.commands.parser import run
 
+    environment.offer_offline_models()
     return run(sys.argv[1:])
 
 

@@ -22,7 +22,12 @@ def cache() -> Path:
 
 
 def cache_folder(repository: str) -> Path:
-    return cache() / f"models--{repository.replace('/', '--')}"
+    """The model folder of an offline machine comes before the cache, for the models that it holds."""
+    name = f"models--{repository.replace('/', '--')}"
+    offline = os.environ.get("CITEWELL_OFFLINE_MODELS")
+    if offline and (given := Path(offline, name).expanduser()).is_dir():
+        return given
+    return cache() / name
 
 
 def request_file(
