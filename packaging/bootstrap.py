@@ -65,19 +65,22 @@ class Environment:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
         self.python = self.program("python")
+        self.stamp = self.folder / "citewell-stamp"
 
     def program(self, name: str) -> Path:
         return self.folder / (f"Scripts/{name}.exe" if sys.platform == "win32" else f"bin/{name}")
 
-    def create(self) -> None:
-        if self.runs("import pip"):
+    def is_stamped(self, wanted: str) -> bool:
+        return self.python.exists() and self.stamp.exists() and self.stamp.read_text().startswith(wanted)
+
+    def create(self, afresh: bool = False) -> None:
+        if not afresh and self.runs("import pip"):
             return
         if self.folder.exists() and not (self.folder / "pyvenv.cfg").exists() and any(self.folder.iterdir()):
             raise SetupError(f"{self.folder} holds other files; move them or choose an empty folder.")
         say(f"Creating {self.folder}")
-        if subprocess.run([sys.executable, "-m", "venv", self.folder]).returncode or not self.runs(
-            "import pip"
-        ):
+        command = [sys.executable, "-m", "venv", *["--clear"] * afresh, str(self.folder)]
+        if subprocess.run(command).returncode or not self.runs("import pip"):
             raise SetupError(
                 f"No environment could be made in {self.folder}. If one is there and broken, delete it; "
                 "on Debian and Ubuntu, install python3-venv."
@@ -118,14 +121,36 @@ def set_up(environment: Environment, *requirement: str) -> None:
 def set_up_checkout(extra: str) -> Environment:
     """Does nothing where the last set-up had the same inputs."""
     environment = Environment(ROOT / ".venv")
-    flags = os.environ.get("CMAKE_ARGS", "").encode()
-    inputs = [bytes(ROOT), flags, LOCK.read_bytes(), (ROOT / "pyproject.toml").read_bytes()]
-    wanted = hashlib.sha256(b"\0".join(inputs)).hexdigest() + extra
-    stamp = environment.folder / "citewell-stamp"
-    if not (environment.python.exists() and stamp.exists() and stamp.read_text().startswith(wanted)):
+    wanted = fingerprint(str(ROOT), os.environ.get("CMAKE_ARGS", "")) + extra
+    if not environment.is_stamped(wanted):
         set_up(environment, "--editable", f"{ROOT}{extra}")
-        stamp.write_text(wanted)
+        environment.stamp.write_text(wanted)
     return environment
+
+
+def set_up_for_bundle(folder: Path) -> Environment:
+    """Holds this checkout's wheel, what the lock gives for it, and nothing that suits only this machine."""
+    os.environ.pop("CMAKE_ARGS", None)
+    environment = Environment(folder)
+    wanted = fingerprint(LLAMA_FLAGS, sys.version)
+    if not environment.is_stamped(wanted):
+        environment.create(afresh=True)
+        install_compiled_llama(environment, LLAMA_FLAGS)
+    install_from(environment, f"{ROOT}[bundle]")
+    environment.stamp.write_text(wanted)
+    return environment
+
+
+def install_from(environment: Environment, source: str) -> None:
+    # pip would keep an earlier Citewell while the version number is the same.
+    if environment.runs("import importlib.metadata as m; m.version('citewell')"):
+        environment.pip("install", "--no-deps", "--force-reinstall", source)
+    set_up(environment, source)
+
+
+def fingerprint(*choices: str) -> str:
+    inputs = [*map(os.fsencode, choices), LOCK.read_bytes(), (ROOT / "pyproject.toml").read_bytes()]
+    return hashlib.sha256(b"\0".join(inputs)).hexdigest()
 
 
 def install_torch(environment: Environment) -> None:
@@ -147,18 +172,26 @@ def install_llama(environment: Environment) -> None:
     own_flags = os.environ.get("CMAKE_ARGS", "").strip()
     if not own_flags and environment.has(LLAMA) and environment.runs(LLAMA_LOADS):
         return
-    requirement = f"{LLAMA}=={locked_version(LLAMA)}"
     flags = f"{LLAMA_FLAGS} {own_flags}".strip()
-    wheels = llama_cache(flags)
-    say(f"Installing {requirement}")
-    if not any(wheels.glob("*.whl")):
+    say(f"Installing {llama_requirement()}")
+    if not own_flags and not any(llama_cache(flags).glob("*.whl")):
         kind = "metal" if sys.platform == "darwin" else "cpu"
         # A wheel can install and still not load, when it was linked to another C library.
-        if not own_flags and environment.try_wheel(requirement, f"{LLAMA_INDEX}/{kind}"):
+        if environment.try_wheel(llama_requirement(), f"{LLAMA_INDEX}/{kind}"):
             if environment.runs(LLAMA_LOADS):
                 return
             say("The ready-made wheel does not load on this system")
-        compile_llama(environment, requirement, flags, wheels)
+    install_compiled_llama(environment, flags)
+
+
+def llama_requirement() -> str:
+    return f"{LLAMA}=={locked_version(LLAMA)}"
+
+
+def install_compiled_llama(environment: Environment, flags: str) -> None:
+    wheels = llama_cache(flags)
+    if not any(wheels.glob("*.whl")):
+        compile_llama(environment, flags, wheels)
     wheel = next(wheels.glob("*.whl"))
     if not (
         environment.pip("install", "--no-deps", "--force-reinstall", wheel) and environment.runs(LLAMA_LOADS)
@@ -168,7 +201,7 @@ def install_llama(environment: Environment) -> None:
         )
 
 
-def compile_llama(environment: Environment, requirement: str, flags: str, wheels: Path) -> None:
+def compile_llama(environment: Environment, flags: str, wheels: Path) -> None:
     if remedy := missing_compiler():
         raise SetupError(f"llama.cpp must be compiled here, and there is no C and C++ compiler. {remedy}")
     say("Compiling llama.cpp, which takes a few minutes, once")
@@ -176,7 +209,7 @@ def compile_llama(environment: Environment, requirement: str, flags: str, wheels
     with tempfile.TemporaryDirectory(dir=wheels) as scratch:
         # pip's own cache would hand back a wheel that was built with other flags.
         options = ("--no-deps", "--no-cache-dir", f"--no-binary={LLAMA}", "--wheel-dir", scratch)
-        if not environment.pip("wheel", *options, requirement, CMAKE_ARGS=flags):
+        if not environment.pip("wheel", *options, llama_requirement(), CMAKE_ARGS=flags):
             raise SetupError("llama.cpp could not be fetched or compiled; the reason is above.")
         wheel = next(Path(scratch).glob("*.whl"))
         wheel.replace(wheels / wheel.name)
@@ -287,12 +320,23 @@ def install(arguments: list[str]) -> int:
     parser.add_argument("source", nargs="?", default=str(ROOT), help="a wheel or a git+ URL")
     options = parser.parse_args(arguments)
     environment = Environment(options.folder)
-    if environment.runs("import importlib.metadata as m; m.version('citewell')"):
-        # pip would keep it while the version number is the same.
-        environment.pip("install", "--no-deps", "--force-reinstall", options.source)
-    set_up(environment, options.source)
+    install_from(environment, options.source)
     say(f"Installed. Start it with {environment.program('citewell')}")
     return 0
+
+
+def bundle(arguments: list[str]) -> int:
+    """[FOLDER]: build this platform's installers in FOLDER/installers."""
+    parser = argparse.ArgumentParser(prog="bootstrap.py bundle")
+    parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "build", help="holds all of the work")
+    folder = parser.parse_args(arguments).folder.absolute()
+    if sys.platform == "linux" and not (shutil.which("dpkg-deb") and shutil.which("zstd")):
+        raise SetupError(
+            "Linux installers are built on Debian or Ubuntu, after: sudo apt install binutils zstd"
+        )
+    check_qt_libraries(window=True)
+    environment = set_up_for_bundle(folder / "environment")
+    return hand_over(environment.python, str(ROOT / "packaging" / "installers.py"), str(folder))
 
 
 def lock(arguments: list[str]) -> int:
@@ -311,7 +355,7 @@ def debian_packages(arguments: list[str]) -> int:
 
 
 def main() -> int:
-    commands = {f.__name__.replace("_", "-"): f for f in (run, test, install, lock, debian_packages)}
+    commands = {f.__name__.replace("_", "-"): f for f in (run, test, install, bundle, lock, debian_packages)}
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog="\n".join(f"{name:17}{command.__doc__}" for name, command in commands.items()),

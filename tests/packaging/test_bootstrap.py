@@ -97,6 +97,18 @@ def test_the_users_flags_come_last_and_skip_ready_made_wheels(bootstrap, machine
 
 
 @linux_only
+def test_a_bundle_gets_the_portable_llama_whatever_the_builder_prefers(bootstrap, machine, monkeypatch):
+    environment = machine()
+    environment.create = lambda afresh=False: environment.folder.mkdir(exist_ok=True)
+    monkeypatch.setattr(bootstrap, "Environment", lambda folder: environment)
+    monkeypatch.setattr(bootstrap, "missing_compiler", lambda: None)
+    monkeypatch.setenv("CMAKE_ARGS", "-DGGML_NATIVE=ON")
+    bootstrap.set_up_for_bundle(environment.folder)
+    assert environment.flags == bootstrap.LLAMA_FLAGS
+    assert not any("abetlen" in command or "--editable" in command for command in environment.commands)
+
+
+@linux_only
 def test_a_missing_compiler_is_named(bootstrap, machine, monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("CXX", raising=False)
