@@ -22,6 +22,7 @@ from core.library import health, ids
 from models import catalogue, download
 from tests.support.documents import add, ask, write, write_pdf
 from tests.support.hub_server import HubServer
+from tests.support.traces import found_under
 
 POLL_SECONDS = 0.002
 SECRET = b"exmoor"
@@ -213,8 +214,7 @@ def trials(scenario: Callable, count: int, work: Path, seed: int) -> Counter:
             if (state := next_start()) == before:
                 undisturbed(plan)
                 state = next_start()
-            stored = (path.read_bytes() for path in home.rglob("*") if path.is_file())
-            if state == after and not (plan.erases and any(plan.erases in content for content in stored)):
+            if state == after and not (plan.erases and found_under(home, [plan.erases])):
                 outcomes["same"] += 1
             else:
                 outcomes["differ"] += 1

@@ -9,14 +9,15 @@ It needs a process of its own: closing a file drops every lock that the process 
 
 import sqlite3
 import struct
+import time
 from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
 from core.errors import DAMAGED, CitewellError
+from core.library.database import BUSY_SECONDS
 
-ATTEMPTS = 3
-WAIT_SECONDS = 10
+WAIT_SECONDS = 20
 INTERIOR, LEAF = (2, 5), (10, 13)  # The first byte of a b-tree page, in SQLite's file format.
 
 
@@ -25,24 +26,33 @@ class Scrubber:
         self._path = path
 
     def scrub(self) -> bool:
-        """Also empties the journal. Returns False if a long reader or writer stood in the way."""
+        """Also empties the journal. Returns False if a long reader stood in the way."""
         with (
             self._path.open("r+b") as file,
-            closing(sqlite3.connect(self._path, WAIT_SECONDS, isolation_level=None)) as database,
+            closing(sqlite3.connect(self._path, BUSY_SECONDS, isolation_level=None)) as writer,
+            closing(sqlite3.connect(self._path, 1, isolation_level=None)) as checkpointer,
         ):
-            for _ in range(ATTEMPTS):
-                database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-                with database:
-                    database.execute("BEGIN IMMEDIATE")
-                    # With no journal and no other writer, the file is the database and holds still.
-                    if not Path(f"{self._path}-wal").stat().st_size:
-                        roots = database.execute("SELECT rootpage FROM sqlite_master WHERE rootpage")
-                        (page_size,) = database.execute("PRAGMA page_size").fetchone()
-                        _zero_gaps(file, [root for (root,) in roots], page_size)
-                        # A commit makes other connections forget the pages that they have cached.
-                        database.execute("UPDATE meta SET value = value + 1 WHERE key = 'revision'")
-                        return True
-        return False
+            # With no other writer, and the journal copied back, the file is the database and holds still.
+            writer.execute("BEGIN IMMEDIATE")
+            if not _checkpoint(checkpointer, "PASSIVE"):
+                return False
+            roots = writer.execute("SELECT rootpage FROM sqlite_master WHERE rootpage")
+            (page_size,) = writer.execute("PRAGMA page_size").fetchone()
+            _zero_gaps(file, [root for (root,) in roots], page_size)
+            # A commit makes other connections forget the pages that they have cached.
+            writer.execute("UPDATE meta SET value = value + 1 WHERE key = 'revision'")
+            writer.execute("COMMIT")
+            return _checkpoint(checkpointer, "TRUNCATE")
+
+
+def _checkpoint(connection: sqlite3.Connection, mode: str) -> bool:
+    deadline = time.monotonic() + WAIT_SECONDS
+    while time.monotonic() < deadline:
+        busy, frames, copied = connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
+        if not busy and frames == copied:
+            return True
+        time.sleep(0.02)
+    return False
 
 
 def _zero_gaps(file: BinaryIO, pages: list[int], page_size: int) -> None:

@@ -1,6 +1,4 @@
 import random
-import subprocess
-import sys
 from contextlib import closing
 
 import numpy as np
@@ -12,23 +10,7 @@ from core.indexing import embedding
 from core.library import health, ids, vectors
 from core.library.library import Library
 from tests.support.documents import ORCHARD, add, ask, listed, search, write
-
-SECRET = "The quixotic zeppelin Vexmoor carries 9137 barrels."
-WORDS = [b"quixot", b"exmoor", b"zeppelin"]
-
-
-def found_under(folder, traces):
-    """Read in another process, since closing an SQLite file here would drop this one's locks on it."""
-    script = "import sys; [sys.stdout.buffer.write(open(path, 'rb').read()) for path in sys.argv[1:]]"
-    stored = subprocess.check_output(
-        [sys.executable, "-c", script, *filter(type(folder).is_file, folder.rglob("*"))]
-    )
-    return [trace for trace in traces if trace in stored]
-
-
-def vector_traces(engine, document):
-    rows = [row for _, matrix in engine.library.vectors.of_document("minilm", document) for row in matrix]
-    return [form.tobytes()[:32] for row in rows for form in (row, row.astype("<f2"))]
+from tests.support.traces import SECRET, WORDS, found_under, vector_traces
 
 
 def test_remove_leaves_no_trace(engine, home, tmp_path, scripted, monkeypatch):
