@@ -38,7 +38,8 @@ def choose(query: Query, documents: Collection[Document], mentions: Callable[[in
             matches[id_] = set(whole) if all(mentions(id_, term) for term in whole - own) else set()
     named = [d for d in series if matches[d.id]]
     latest = max(d.profile.year or 0 for d in named or series)
-    fit = {d.id: _period_fit(query, d.profile, latest) for d in named or series}
+    kind = kind_wanted(query)
+    fit = {d.id: _period_fit(query, kind, d.profile, latest) for d in named or series}
     kept = set()
     for names in {frozenset(matches[d.id]) for d in named} or {frozenset()}:
         ranked = sorted((id_ for id_ in fit if matches[id_] == names), key=fit.__getitem__, reverse=True)
@@ -61,7 +62,8 @@ def _subjects(query: Query, series: list[Document]) -> tuple[set[str], float]:
         (set(query.weights) if is_careless else (), 1.0),
         (written, RECURRING),
     ):
-        found = {term for term in asked if any(d.profile.names.get(term, 0) >= least for d in series)}
+        names = (d.profile.names for d in series)
+        found = {term for own in names for term in own.keys() & asked if own[term] >= least}
         if found:
             return found, least
     return set(), 1.0
@@ -71,8 +73,7 @@ def kind_wanted(query: Query) -> str:
     return kind_named(query.text) or ("quarterly report" if _PART_YEAR.search(query.text) else "")
 
 
-def _period_fit(query: Query, profile: Profile, latest: int) -> float:
-    kind = kind_wanted(query)
+def _period_fit(query: Query, kind: str, profile: Profile, latest: int) -> float:
     if kind:
         related = kind == "quarterly report" and profile.kind == "earnings release"
         kind_fit = 0.0 if kind == profile.kind or related else -0.5
