@@ -1,6 +1,6 @@
 """Passages, citations and answers, as the fronts show them and chats store them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 UNSUPPORTED_MARK = "[unsupported]"
@@ -94,6 +94,10 @@ class Answer:
             return f"{sentence.text} {marks}".rstrip() + sentence.ending
 
         return "".join(map(marked, self.sentences)).strip()
+
+    def after(self, attempt: str) -> "Answer":
+        """With what came of the latest attempt to send it up, in place of any earlier one's."""
+        return replace(self, reason="\n".join([self.reason.partition("\n")[0], attempt]).strip())
 
     def record(self) -> dict[str, Any]:
         """The answer record of the command line."""

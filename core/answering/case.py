@@ -32,7 +32,7 @@ class Case:
 
     @property
     def is_from_cells(self) -> bool:
-        return bool(self.worked or (self.hint and self.hint.source == "cell"))
+        return bool(self.worked or self.evidence.is_keyed or (self.hint and self.hint.source == "cell"))
 
 
 class Preparer:
@@ -51,7 +51,7 @@ class Preparer:
             return Case(results, kind, Evidence([], [], absence.IRRELEVANT), why)
         names = sides(query.focus, kind)
         each = [
-            self._side(query.focus, name, other, scope, cancel)
+            self._side(results, name, other, scope, cancel)
             for name, other in zip(names, names[::-1], strict=True)
         ]
         if not all(side.hits for side in each):
@@ -90,7 +90,8 @@ class Preparer:
         return around | subjects | {str(document.profile.year)}
 
     def _side(
-        self, question: str, name: str, other: str, scope: Collection[int] | None, cancel: CancelToken
+        self, results: Results, name: str, other: str, scope: Collection[int] | None, cancel: CancelToken
     ) -> Results:
         """Each side of a comparison is asked about without the other."""
-        return self._searcher.search(f"{name}: {question.replace(other, '')}", scope, cancel, count=3)
+        question = f"{name}: {results.query.focus.replace(other, '')}"
+        return self._searcher.search(question, scope, cancel, count=3, private=results.private)

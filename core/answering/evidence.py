@@ -22,6 +22,7 @@ ROOM = {
     Kind.EXPLANATION: 1300,
 }
 WHOLE_CLAUSE = 2400
+KEYED_RELEVANCE = 6.0  # As the reranker would score a plain match; it cannot tell one code from the next.
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,14 @@ class Evidence:
     relevance: float  # The reranker's logit for the best line or passage.
     whole: tuple[Line, ...] = ()  # A list or clause, of which the reply may leave nothing out.
     sides: tuple[Line, ...] = ()  # The best line for each side of a comparison.
+    is_keyed: bool = False  # The lines are the table rows of a code that the question names.
 
 
 def pick(
     results: Results, kind: Kind, sides: list[Results], searcher: Searcher, cancel: CancelToken
 ) -> Evidence:
+    if not sides and (rows := _fill(_rows_by_code(results), WHOLE_CLAUSE)):
+        return Evidence(rows, rows, KEYED_RELEVANCE, tuple(rows), is_keyed=True)
     ranked, relevance = _rank_lines(results, searcher, cancel, JUDGED_BY_PLACE)
     whole: list[Line] = []
     each: list[list[Line]] = []
@@ -62,6 +66,17 @@ def pick(
     lines = sorted(best, key=lambda line: (first_seen[line.source.page_id], line.source.start))
     judged = [hit.relevance for hit in results.hits if hit.relevance is not None]
     return Evidence(lines, best, max([relevance, *judged]), tuple(whole), tuple(lines[0] for lines in each))
+
+
+def _rows_by_code(results: Results) -> list[Line]:
+    """The table rows that begin with a code that the question names. Their neighbours read alike, and mislead."""
+    query = results.query
+    numbers = (
+        term for term in query.weights if term.isdigit() and len(term) >= 3 and not query.wants_figures
+    )
+    codes = set() if query.years else {*query.identifiers, *numbers}
+    rows = (line for hit in results.hits[:2] for line in hit.lines if line.is_row)
+    return [row for row in rows if codes.intersection(terms(row.text.partition(" ")[0]))]
 
 
 def _rank_lines(

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from core.records import Answer
 from core.text.names import name_words
-from core.text.terms import TOKEN, terms, years
+from core.text.patterns import MODERN_YEAR
+from core.text.terms import TOKEN, identifiers, terms, years
 
 LONGEST = 400
 _ELLIPSIS = re.compile(
@@ -16,13 +17,16 @@ _ASKS = re.compile(
     r"(?:what|which|who|whom|whose|when|where|why|how|is|are|was|were|do|does|did|has|have|can)\b",
     re.IGNORECASE,
 )
+_COMMANDS = re.compile(
+    r"(?:compare|contrast|list|show|give|tell|explain|describe|find|quote)\b", re.IGNORECASE
+)
 _PRONOUN = re.compile(
     r"\b(?:(he|she|him)|(his|her)|(its|their)|(it|they|them)|(?<!\bis "
     r")(?<!\bare )there\b(?! (?:is|are|was|were)))\b",
     re.IGNORECASE,
 )
 _POINTER = re.compile(r"\b(?:this|these|those|that(?= *\?|$| \w+ *\?)|the same)\b", re.IGNORECASE)
-_YEAR_WORD = re.compile(r"\b(?:FY ?)?(?:19|20)\d\d\b|\bFY\d\d\b")
+_YEAR_WORD = re.compile(rf"\b(?:FY ?)?{MODERN_YEAR}\b|\bFY\d\d\b")
 _YEAR_STEP = re.compile(
     r"\b(?:the )?(?:(previous|prior|year before|year earlier)|(next|following|year after))(?: year)?\b",
     re.IGNORECASE,
@@ -48,7 +52,7 @@ def resolve(question: str, previous: Answer, same_subject: Callable[[str], bool]
     ):
         return _substituted(part, before, names, period), False
 
-    own = _names(asked)
+    own = _names(asked) or [word for word in TOKEN.findall(asked) if identifiers(word)]
     pronoun = _PRONOUN.search(asked)
     if own and not (pronoun and asked.index(own[0]) > pronoun.start()):
         return question, False
@@ -77,7 +81,7 @@ def resolve(question: str, previous: Answer, same_subject: Callable[[str], bool]
         context = [
             word for word in TOKEN.findall(before) if terms(word) and word not in asked and not years(word)
         ]
-    context += [] if years(asked) else period
+    context += [] if years(asked) else _YEAR_WORD.findall(before)
     return f"{asked} ({' '.join(context)})?" if context else f"{asked}?", bool(given)
 
 
@@ -86,7 +90,7 @@ def _substituted(part: str, before: str, names: list[str], period: list[str]) ->
     new_period, new_names = _YEAR_WORD.findall(part), _names(f"and {part}")
     rest = set(terms(part)) - set(terms(" ".join(new_names + new_period)))
     if rest:
-        kept = ([] if new_names else names) + ([] if new_period else period)
+        kept = ([] if new_names else names) + ([] if new_period else _YEAR_WORD.findall(before))
         return f"What about {part} ({' '.join(kept)})?" if kept else f"What about {part}, as in: {before}"
     if new_period:
         before = (
@@ -103,8 +107,7 @@ def _substituted(part: str, before: str, names: list[str], period: list[str]) ->
 
 def _names(text: str) -> list[str]:
     """Each run of capitalised words."""
-    words = [
-        re.escape(word) for word in name_words(text, sentence_starts=not _ASKS.match(text)) if not years(word)
-    ]
+    opens_with_name = not (_ASKS.match(text) or _COMMANDS.match(text))
+    words = [re.escape(word) for word in name_words(text, sentence_starts=opens_with_name) if not years(word)]
     word = f"(?:{'|'.join(sorted(words, key=len, reverse=True))})"
     return re.findall(rf"(?<!\w){word}(?: (?:(?:of|the|&|and) )?{word})*(?!\w)", text) if words else []

@@ -68,7 +68,8 @@ def is_about_all(question: str) -> bool:
     return bool(
         re.search(
             r"(?i)\b((each|every|all|any)( of)?|(which|how many)( of)?(?= (\w+ )?\w+s\b))"
-            rf"( (these|the|my|our))? {documents}\b",
+            rf"( (these|the|my|our))? {documents}\b"
+            rf"|\b(these|those|my|our) {documents}(?<=s)\b",
             question,
         )
     )

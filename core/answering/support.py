@@ -111,7 +111,7 @@ def supports(
     )
 
 
-def is_superlative(question: str, lines: Sequence[Line]) -> bool:
+def asks_unstated_extreme(question: str, lines: Sequence[Line]) -> bool:
     """Whether the question asks for a highest, a lowest or a difference that the lines do not speak of."""
     asked, quoted = set(terms(question)), set(terms(surroundings(lines)))
     directions = _DIRECTIONS if re.search(r"(?i)how much (higher|lower)", question) else _DIRECTIONS[-2:]

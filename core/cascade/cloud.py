@@ -105,16 +105,13 @@ class Cloud:
         try:
             reply, first_token = yield from self._exchange(outbound, cancel)
         except CitewellError as error:
-            return replace(
-                local, reason=f"{local.reason} The cloud did not answer, so this is the local draft: {error}"
-            )
+            return local.after(f"The cloud did not answer, so this is the local draft: {error}")
         lines = [line for passage in outbound.passages for line in self._lines(passage)]
         cited = align(reply, lines, local.searched, self._preparer.background)
         sent = replace(
-            local,
+            local.after(f"It was sent to {outbound.recipient}."),
             route="cloud",
             model=self._settings.current.cloud_model,
-            reason=f"{local.reason} It was sent to {outbound.recipient}.",
             draft=local.draft if local.route == "cloud" else local.text,
             first_token_seconds=local.first_token_seconds or local.total_seconds + first_token - started,
             total_seconds=local.total_seconds + time.monotonic() - started,
@@ -160,7 +157,7 @@ class Cloud:
             _prompt(outbound),
             self.preview(outbound),
         )
-        yield Escalated(outbound.recipient, outbound.answer.reason)
+        yield Escalated(outbound.recipient, outbound.answer.after("").reason)
         cancel.check()
         reserved = len(body.encode()) // CHARACTERS_PER_TOKEN + prompt.max_tokens
         entry = self._admit(outbound, body, reserved)

@@ -6,7 +6,7 @@ from core.answering.drafting import Draft
 
 def reason_for(case: Case, draft: Draft, signals: dict[str, float], doubtful: bool) -> str:
     if case.is_from_cells:
-        return f"The figure was {'computed' if case.worked else 'read'} from the cited table."
+        return f"{'The figure was computed' if case.worked else 'The answer was read'} from the cited table."
     replaced = (
         " The model's own wording was not supported, so the source's words are given." * draft.is_quoted
     )

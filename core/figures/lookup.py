@@ -84,6 +84,8 @@ class Ledger:
         if not matched:
             return None
         extra = set(label.split()) - set(max(matched, key=len).split()) - self._owner
+        if "attribut" in extra:  # To the company itself, whether or not the question names it.
+            extra -= {name for document in self._documents for name in document.profile.names}
         where = f"{cell.line.heading} {cell.line.context}"
         # In a cash flow statement, "Inventories" is their change and not their amount.
         is_movement = _BALANCES.search(cell.label) and re.search("cash flow", where, re.IGNORECASE)

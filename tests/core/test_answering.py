@@ -186,3 +186,22 @@ def test_indexing_waits_while_a_question_is_answered(library, scripted, tmp_path
     list(events)
     indexing.join()
     assert search(library, "kilns")[0].source.document == "n.md"
+
+
+@pytest.mark.parametrize("question", ["What does E-4417 mean?", "e4417", "what is error 4417"])
+def test_a_code_is_answered_from_its_own_row_alone(engine, scripted, tmp_path, question):
+    faults = ["Probe voltage low", "Encoder signal lost", "Sensor stuck"]
+    rows = "".join(f"E-{4416 + n},{fault},Reseat connector X{30 + n}\n" for n, fault in enumerate(faults))
+    add(engine, write(tmp_path, "codes.csv", f"Code,Meaning,Remedy\n{rows}"), quick=True)
+    scripted.reply = "It means that a sensor is stuck."
+    answer = ask(engine, question)
+    assert "Encoder signal lost" in answer.text and "X31" in answer.text and not answer.doubtful
+    assert "Sensor stuck" not in answer.text + scripted.prompts[-1].message
+
+
+def test_one_passage_is_no_sure_answer_about_every_document(engine, scripted, tmp_path):
+    texts = {"a.md": "This paper uses the Varn method.", "b.md": "That paper uses the Varn method as well."}
+    add(engine, *(write(tmp_path, name, text) for name, text in texts.items()), quick=True)
+    answer = ask(engine, "Which papers use the Varn method?")
+    assert answer.offer == "table" and answer.doubtful
+    assert ask(engine, "What are these papers about?").offer == "table"

@@ -120,3 +120,21 @@ def test_two_companies_are_compared_with_each_other_and_not_with_last_year(repor
         "Borel Valves Inc: Total revenues in 2022: $3,100 million.",
         "Tarn Pumps Inc: Total revenues in 2022: $12,500 million.",
     ]
+
+
+def test_a_figure_for_two_years_is_stated_once_for_each(report):
+    answer = ask(report, "What was Tarn's gross profit in 2021 and 2022?")
+    assert [sentence.text for sentence in answer.sentences] == [
+        "Gross profit in 2021: $3,500 million.",
+        "Gross profit in 2022: $5,000 million.",
+    ]
+
+
+def test_income_attributable_to_the_company_is_found_without_its_name(engine, scripted, tmp_path):
+    cover = ["# Tarn Pumps Inc", "Annual report", "For the year ended December 31, 2022", "Tarn makes pumps."]
+    rows = [("", "2022", "2021"), ("Revenue", "900", "800"), ("Net income attributable to Tarn", "77", "66")]
+    add(engine, write_pdf(tmp_path / "r.pdf", [cover, ["# Statements of income", *rows]]), quick=True)
+    assert (
+        ask(engine, "What was net income?").sentences[0].text
+        == "Net income attributable to Tarn in 2022: 77."
+    )
