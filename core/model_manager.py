@@ -10,6 +10,8 @@ import psutil
 from core.answering.writers import QUOTE
 from core.errors import CancelToken, CitewellError
 from core.events import Downloading
+from core.home import Home
+from core.own_models import OwnModels
 from models import catalogue, download
 from models.catalogue import Entry
 from models.language import loading, repository
@@ -29,16 +31,31 @@ class Offer:
     installed: bool
     writes: bool  # A language model, as against one that searches.
     memory: int  # An estimate of what Citewell needs in all with it.
+    is_own: bool = False  # A folder of the user's, which is only ever taken off the list.
 
 
-def offers() -> list[Offer]:
+def offers(home: Home) -> list[Offer]:
     def offer(entry: Entry) -> Offer:
         writes = entry in catalogue.LANGUAGE_MODELS or entry not in catalogue.ENTRIES
         growth = TORCH_GROWTH if writes and not entry.files[0].name.endswith(".gguf") else 1
         about = (entry.name, entry.title, entry.purpose, entry.licence, entry.size)
         return Offer(*about, bool(download.locate(entry)), writes, entry.size * growth + WORKING_BYTES)
 
-    return [offer(entry) for entry in _entries() if entry is not catalogue.TEST_MODEL]
+    own = [
+        Offer(
+            str(m.folder),
+            m.title,
+            m.purpose,
+            m.licence,
+            m.size,
+            True,
+            True,
+            TORCH_GROWTH * m.size + WORKING_BYTES,
+            True,
+        )
+        for m in OwnModels(home).listed()
+    ]
+    return [offer(entry) for entry in _entries() if entry is not catalogue.TEST_MODEL] + own
 
 
 def total_memory() -> int:
@@ -55,19 +72,24 @@ def awaits_download(name: str) -> bool:
 
 
 def fetch(name: str, cancel: CancelToken) -> Iterator[Downloading]:
-    yield from download.fetch(_entry(name), cancel)
+    entry = catalogue.find(name)
+    yield from download.fetch(entry, cancel) if entry else loading.download(name, cancel)
 
 
-def remove(name: str) -> None:
+def remove(home: Home, name: str) -> None:
+    if own := OwnModels(home).find(name):
+        return OwnModels(home).forget(own)
     entry = _entry(name)
     download.remove(entry)
     repository.forget(entry)
 
 
-def check(path: Path, cancel: CancelToken) -> None:
-    """Load a user's own file once, so that one which cannot answer never replaces one which can."""
-    with closing(loading.open_model(str(path))) as model:
+def check(home: Home, name: str, cancel: CancelToken) -> Iterator[Downloading]:
+    """Load a model of the user's choice once, so that one which cannot answer never replaces one which can."""
+    yield from loading.download(name, cancel)
+    with closing(loading.open_model(name)) as model:
         model.load(cancel)
+    OwnModels(home).remember(Path(name))
 
 
 def _entries() -> tuple[Entry, ...]:

@@ -94,7 +94,7 @@ class Preparation(QObject):
     def _download(self, engine: "Engine", cancel: CancelToken) -> Iterator[object]:
         from core import model_manager
 
-        self._terms = {offer.title: offer.licence for offer in model_manager.offers()}
+        self._terms = {offer.title: offer.licence for offer in model_manager.offers(engine.home)}
         if missing := engine.writers.missing():
             yield wording.downloads([(entry.title, entry.size, entry.licence) for entry in missing])
         yield from engine.writers.download(cancel, seek_default=True)

@@ -3,27 +3,33 @@
 import argparse
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from app.commands import output
+from app import environment
+from app.commands import making, output
 from core.errors import CancelToken, CitewellError, UsageError
 from models import catalogue, download
 from models.catalogue import Entry
 from models.language import loading, repository
 
+if TYPE_CHECKING:
+    from core.own_models import OwnModel, OwnModels
+
 
 def register(commands: output.Commands) -> None:
-    models = commands.add_parser("models", help="list, download and remove models")
+    models = commands.add_parser("models", help="list, download, remove, make and measure models")
     actions = models.add_subparsers(required=True, metavar="ACTION")
     output.command(actions, "list", _list, "show the catalogue, and what is downloaded")
     get = output.command(actions, "get", _get, "download models; without a name, those a first start needs")
     get.add_argument("names", nargs="*", metavar="NAME", help="from the list, or a Hugging Face repository")
     remove = output.command(actions, "remove", _remove, "delete downloaded models")
     remove.add_argument("names", nargs="+", metavar="NAME")
+    making.register(actions)
 
 
 def _list(arguments: argparse.Namespace) -> int:
     records = [_record(entry) for entry in (*catalogue.ENTRIES, *repository.all_pinned())]
+    records += map(_own_record, _own_models().listed())
     width = max(len(record["name"]) for record in records)
     lines = (
         f"{record['name']:{width}}  {record['bytes'] / 1e6:6,.0f} MB  "
@@ -43,7 +49,11 @@ def _get(arguments: argparse.Namespace) -> int:
 
 
 def _remove(arguments: argparse.Namespace) -> int:
-    jobs = [partial(_delete, name, _known(name)) for name in arguments.names]
+    own = {name: model for name in arguments.names if (model := _own_models().find(name))}
+    jobs = [partial(_delete, name, _known(name)) for name in arguments.names if name not in own]
+    for model in own.values():
+        _own_models().forget(model)
+        output.warn(f"{model.title} is off the list; its folder, {model.folder}, is left as it is.")
     return _carry_out(arguments, jobs, "is removed")
 
 
@@ -102,6 +112,23 @@ def _known(name: str) -> Entry | None:
         raise UsageError(
             f"There is no model {name}; give a name from `citewell models list` or a Hugging Face repository."
         ) from None
+
+
+def _own_models() -> "OwnModels":
+    from core.own_models import OwnModels
+
+    return OwnModels(environment.home())
+
+
+def _own_record(own: "OwnModel") -> dict[str, Any]:
+    facts = {"name": str(own.folder), "title": own.title, "purpose": own.purpose, "licence": own.licence}
+    return facts | {
+        "repository": "",
+        "revision": "",
+        "bytes": own.size,
+        "downloaded": True,
+        "folder": facts["name"],
+    }
 
 
 def _record(entry: Entry) -> dict[str, Any]:

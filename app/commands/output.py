@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, closing
 from typing import TYPE_CHECKING, Any
 
 from core.events import Downloading, Notice, Problem, Progress
+from models.networks.plans import Working
 
 if TYPE_CHECKING:
     from core.engine import Engine
@@ -63,7 +64,7 @@ def shown(events: Iterator[Any]) -> Iterator[Any]:
     bar, title = None, ""
     try:
         for event in events:
-            is_progress = isinstance(event, Downloading | Progress)
+            is_progress = isinstance(event, Downloading | Progress | Working)
             now = (
                 event.title
                 if isinstance(event, Downloading)

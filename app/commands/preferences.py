@@ -83,7 +83,7 @@ def _calibrate(arguments: argparse.Namespace) -> int:
         else:
             trials = made_questions(engine.library, arguments.count)
         answers.ready(engine, warm=True)
-        *_, result = output.shown(calibrate(engine, trials, CancelToken()))
+        *_, result = output.shown(calibrate(engine, trials, CancelToken(), are_made=not arguments.questions))
     assert isinstance(result, Calibrated)
     line = (
         f"{result.model} was right on {result.right} of {result.questions} "

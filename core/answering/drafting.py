@@ -9,7 +9,7 @@ from core.answering.case import Case
 from core.answering.hints import Hint, counts, states
 from core.answering.kinds import Kind
 from core.answering.prompts import local_prompt
-from core.answering.support import is_superlative
+from core.answering.support import asks_unstated_extreme
 from core.errors import CancelToken
 from core.events import Token
 from core.search.lines import LIST_MARK, Line
@@ -63,10 +63,14 @@ def write(
 
 
 def draft(
-    case: Case, model: LanguageModel, background: Callable[[Line], set[str]], cancel: CancelToken
+    case: Case,
+    model: LanguageModel,
+    background: Callable[[Line], set[str]],
+    state: bytes | None,
+    cancel: CancelToken,
 ) -> Generator[Token, None, Draft]:
     question, hint = case.results.query.focus, case.hint
-    prompt = local_prompt(question, case.kind, case.evidence.lines, hint, case.verdict)
+    prompt = replace(local_prompt(question, case.kind, case.evidence.lines, hint, case.verdict), state=state)
     pieces = yield from write(model, prompt, 1 if case.kind in BRIEF_KINDS else 40, cancel)
     written = "".join(piece.text for piece in pieces).strip()
     logprobs = tuple(piece.logprob for piece in pieces if piece.logprob is not None)
@@ -126,5 +130,5 @@ def is_credible(case: Case, hint: Hint) -> bool:
     return (
         hint.source != "reader"
         or (counts(case.results, hint.lines) and len(case.results.query.weights) < 5)
-        or (speaks_of_it and is_read and not is_superlative(case.results.query.focus, hint.lines))
+        or (speaks_of_it and is_read and not asks_unstated_extreme(case.results.query.focus, hint.lines))
     )

@@ -22,6 +22,7 @@ class Calibration:
     weights: dict[str, float]  # With "bias".
     percentiles: list[float]  # Of confidence on ordinary questions, from 0 to 100 in steps of 5.
     questions: int = 0  # How many it was fitted on.
+    own_share: float | None = None  # Of the user's questions, those that the model's own words got right.
 
     def confidence(self, signals: dict[str, float]) -> float:
         odds = sum(self.weights.get(name, 0) * value for name, value in (signals | {"bias": 1}).items())

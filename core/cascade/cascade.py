@@ -10,6 +10,7 @@ from core.answering.case import Case, Preparer
 from core.answering.drafting import Draft
 from core.answering.hints import counts
 from core.answering.kinds import Kind, is_about_all
+from core.answering.recollection import recollect
 from core.answering.writers import QUOTE, Writers
 from core.cascade.calibration import Calibrations
 from core.cascade.cloud import Cloud
@@ -25,6 +26,8 @@ from core.settings import SettingsFile
 
 Events = Generator[Event, None, None]
 COMPUTED_CONFIDENCE = 0.9
+PARTIAL_CONFIDENCE = 0.3
+PARTIAL = "The question is about every document, and this answer draws on only a few passages."
 STRICT_MARGIN = 3.0
 BEYOND_LOCAL = "A comparison across documents is beyond the local model."
 
@@ -91,7 +94,7 @@ class Cascade:
         """Never escalates, and saves nothing. `strictly` suits a document that may well lack the answer."""
         started = time.monotonic()
         with self._priority.foreground():
-            case, blank = yield from self._prepare(Turn(question), scope, cancel)
+            case, blank = yield from self._prepare(Turn(question), scope, cancel, private=True)
             if strictly and not case.absence and not _states_answer(case):
                 case = replace(case, absence="No passage states it.")
             answer = yield from self._local(case, blank, started, cancel)
@@ -102,18 +105,22 @@ class Cascade:
         answer = yield from self._cloud.send(outbound, cancel)
         yield Answered(self._library.chats.save(answer))
 
-    def _draft(self, case: Case, cancel: CancelToken) -> Generator[Token, None, Draft]:
+    def _draft(
+        self, case: Case, scope: Collection[int], cancel: CancelToken
+    ) -> Generator[Event, None, Draft]:
         if case.worked:
             return Draft(case.worked)
         if (model := self._writers.current()) and case.kind is not Kind.MENTION:
-            return (yield from drafting.draft(case, model, self._preparer.background, cancel))
+            state = yield from recollect(self._library, model, scope, cancel)
+            return (yield from drafting.draft(case, model, self._preparer.background, state, cancel))
         return Draft(drafting.quoted(case))
 
     def _prepare(
-        self, turn: Turn, scope: Collection[int] | None, cancel: CancelToken
+        self, turn: Turn, scope: Collection[int] | None, cancel: CancelToken, private: bool = False
     ) -> Generator[Event, None, tuple[Case, Answer]]:
         model = self._writers.current()
-        results = self._searcher.search(turn.resolved or turn.question, scope, cancel)
+        private = private or bool(turn.borrowed and self._library.documents.locked() & set(turn.borrowed))
+        results = self._searcher.search(turn.resolved or turn.question, scope, cancel, private=private)
         passages = tuple(results.passages())
         yield Sources(passages)
         case = self._preparer.prepare(results, scope, cancel)
@@ -134,19 +141,20 @@ class Cascade:
 
     def _local(
         self, case: Case, blank: Answer, started: float, cancel: CancelToken
-    ) -> Generator[Token, None, Answer]:
+    ) -> Generator[Event, None, Answer]:
         first_token = 0.0
         if case.absence:
             answer = replace(
                 blank, sentences=(Sentence(f"{NOT_FOUND} {case.absence}"),), found=False, reason=case.absence
             )
         else:
-            writing = self._draft(case, cancel)
+            writing = self._draft(case, blank.scope, cancel)
             try:
                 while True:
-                    token = next(writing)
-                    first_token = first_token or time.monotonic() - started
-                    yield token
+                    event = next(writing)
+                    if isinstance(event, Token):
+                        first_token = first_token or time.monotonic() - started
+                    yield event
             except StopIteration as finished:
                 answer = self._judged(case, finished.value, blank, cancel)
             finally:
@@ -159,6 +167,9 @@ class Cascade:
         calibration = self._calibrations.of(model.load(cancel).identity if model else QUOTE)
         seen = signals(case, draft)
         confidence = COMPUTED_CONFIDENCE if case.is_from_cells else calibration.confidence(seen)
+        # A few passages cannot speak for every document.
+        is_partial = bool(blank.offer) and not case.worked
+        confidence = min(confidence, PARTIAL_CONFIDENCE) if is_partial else confidence
         doubtful = confidence < calibration.threshold(self._settings.current.local_share)
         return replace(
             blank,
@@ -167,7 +178,7 @@ class Cascade:
             citations=draft.cited.citations,
             confidence=round(confidence, 4),
             doubtful=doubtful,
-            reason=reason_for(case, draft, seen, doubtful),
+            reason=PARTIAL if is_partial else reason_for(case, draft, seen, doubtful),
             draft=draft.written if draft.is_quoted else "",
             signals=seen,
         )
@@ -187,7 +198,7 @@ class Cascade:
     def _route(self, answer: Answer, chat: int | None, sends_up: bool, cancel: CancelToken) -> Events:
         cancel.check()
         obstacle = self._cloud.obstacle(answer) if sends_up else ""
-        answer = self._library.chats.save(replace(answer, reason=f"{answer.reason} {obstacle}".strip()), chat)
+        answer = self._library.chats.save(answer.after(obstacle), chat)
         if not sends_up or obstacle:
             yield Answered(answer)
         elif self._settings.current.cloud == "auto":

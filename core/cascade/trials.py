@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.answering.hints import states
 from core.answering.writers import QUOTE
@@ -59,9 +59,9 @@ def made_questions(library: Library, count: int) -> list[Trial]:
 
 
 def calibrate(
-    engine: Engine, trials: Sequence[Trial], cancel: CancelToken
+    engine: Engine, trials: Sequence[Trial], cancel: CancelToken, are_made: bool = True
 ) -> Iterator[Progress | Calibrated]:
-    cases = []
+    cases, own = [], 0
     for done, (question, answers) in enumerate(trials if len(trials) >= LEAST_ANSWERS else ()):
         yield Progress("asking", done, len(trials))
         *_, last = engine.cascade.ask_locally(question, None, cancel)
@@ -69,6 +69,7 @@ def calibrate(
         if last.answer.signals:
             reply = " ".join(sentence.text for sentence in last.answer.sentences)
             cases.append((last.answer.signals, any(states(reply, answer) for answer in answers)))
+            own += any(states(last.answer.draft or reply, answer) for answer in answers)
     if len(cases) < LEAST_ANSWERS:
         raise CitewellError(
             f"Calibrating needs {LEAST_ANSWERS} answered questions; add more documents or give --questions."
@@ -76,5 +77,6 @@ def calibrate(
     model = engine.writers.current()
     name, identity = (model.load(cancel).name, model.load(cancel).identity) if model else (QUOTE, QUOTE)
     prior = engine.calibrations.default().weights
-    engine.calibrations.save(identity, fit(cases, [signals for signals, _ in cases], prior, STIFFNESS))
+    fitted = fit(cases, [signals for signals, _ in cases], prior, STIFFNESS)
+    engine.calibrations.save(identity, fitted if are_made else replace(fitted, own_share=own / len(trials)))
     yield Calibrated(name, len(cases), sum(is_right for _, is_right in cases))

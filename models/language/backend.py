@@ -10,6 +10,7 @@ from models.cancel import CancelToken
 
 # Prompts are short, and llama.cpp sets memory aside for the whole context.
 MAX_CONTEXT_TOKENS = 4096
+BATCH_TOKENS = 512
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Description:
     adds_bos: bool
     control_tokens: frozenset[int]  # Any of these ends a reply.
     added_tokens: dict[int, str]  # Control or not, the tokeniser matches these wherever they stand.
+    own_identity: str = ""  # For a model that Citewell made, whose shape says too little.
+    has_fixed_state: bool = False  # Its snapshots are bytes, of one size however much it has read.
 
     @property
     def context_tokens(self) -> int:
@@ -35,11 +38,13 @@ class Description:
     @property
     def identity(self) -> str:
         shape = f"{self.layers}x{self.width}-v{self.vocabulary_size}-c{self.trained_context}"
-        return f"{self.architecture.replace('_', '')}-{shape}-{'chat' if self.template else 'base'}"
+        kind = "chat" if self.template else "base"
+        return self.own_identity or f"{self.architecture.replace('_', '')}-{shape}-{kind}"
 
 
 class Backend(Protocol):
     description: Description
+    weight_bytes: int
 
     def encode(self, text: str) -> list[int]:
         """Tokenise, matching added tokens and adding none."""
@@ -47,8 +52,14 @@ class Backend(Protocol):
     def decode(self, tokens: Sequence[int]) -> str:
         """Control tokens are spelled out; an unfinished character becomes U+FFFD."""
 
-    def evaluate(self, tokens: Sequence[int], cancel: CancelToken) -> np.ndarray:
-        """Extend the sequence and return its last logits. After Cancelled, only `restore` may follow."""
+    def evaluate(self, tokens: Sequence[int], cancel: CancelToken, every: bool = False) -> np.ndarray:
+        """Extend the sequence and return its last logits. After Cancelled, only `restore` may follow.
+
+        With `every`, there is a row of logits for each token, and at most BATCH_TOKENS of them.
+        """
+
+    def state_bytes(self) -> int:
+        """The size of what it keeps of the sequence so far."""
 
     def snapshot(self) -> Any:
         """The whole state: a convolution's or recurrence's cannot be rewound like attention's."""

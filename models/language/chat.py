@@ -52,7 +52,7 @@ class ChatFormat:
         own = [self._encode(part) for part in frame]
         if self._markers_in(usual) == [marker for part in own for marker in self._markers_in(part)]:
             return usual
-        return [token for part, text in zip(own, texts, strict=True) for token in part + self._plain(text)]
+        return [token for part, text in zip(own, texts, strict=True) for token in part + self.plain(text)]
 
     def prefix_tokens(self, prefix: tuple[Turn, ...]) -> list[int]:
         """The tokens that prompts with this prefix share, however their message begins."""
@@ -62,7 +62,7 @@ class ChatFormat:
     def _markers_in(self, tokens: list[int]) -> list[int]:
         return [token for token in tokens if token in self._markers]
 
-    def _plain(self, text: str) -> list[int]:
+    def plain(self, text: str) -> list[int]:
         """Spell markers out by cutting each after its first character."""
         cuts = {
             match.start() + 1

@@ -21,6 +21,7 @@ class Prompt:
     message: str  # The last user turn.
     max_tokens: int = 64
     opening: str = ""  # Words that a local model's reply continues; they are not streamed back.
+    state: bytes | None = None  # From `read`: what the model has in mind before the prompt.
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class ModelInfo:
     name: str  # What answer records show.
     identity: str  # From the model's own metadata: equal across file names, quantisations and back ends.
     context_tokens: int
+    has_fixed_state: bool = False  # Only such a model can `read`.
 
 
 class LanguageModel(Protocol):
@@ -47,6 +49,9 @@ class LanguageModel(Protocol):
 
     def stream(self, prompt: Prompt, cancel: CancelToken) -> Generator[Piece, None, None]:
         """Yield the reply. Raises Cancelled when stopped; closing the generator stops it too."""
+
+    def read(self, state: bytes | None, text: str, cancel: CancelToken) -> bytes:
+        """The state after reading on from `state`, or from nothing."""
 
     def close(self) -> None: ...
 

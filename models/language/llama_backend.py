@@ -12,9 +12,8 @@ import numpy as np
 from models.cancel import Cancelled, CancelToken
 from models.cores import physical_cores
 from models.errors import ModelError
-from models.language.backend import Description
+from models.language.backend import BATCH_TOKENS, Description
 
-BATCH_TOKENS = 512
 ABORTED = 2
 ADDED = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_USER_DEFINED | llama.LLAMA_TOKEN_ATTR_UNKNOWN
 NO_CALLBACK = llama.ggml_abort_callback()
@@ -32,6 +31,7 @@ class LlamaBackend:
                 f"{path} cannot be loaded: it is not a GGUF model, is damaged, or is too new or too large."
             )
         self._model = model
+        self.weight_bytes = llama.llama_model_size(model)
         self._vocabulary: Any = llama.llama_model_get_vocab(model)
         self.description = self._describe()
 
@@ -58,7 +58,7 @@ class LlamaBackend:
     def decode(self, tokens: Sequence[int]) -> str:
         return b"".join(map(self._bytes, tokens)).decode(errors="replace")
 
-    def evaluate(self, tokens: Sequence[int], cancel: CancelToken) -> np.ndarray:
+    def evaluate(self, tokens: Sequence[int], cancel: CancelToken, every: bool = False) -> np.ndarray:
         # llama.cpp calls this after every operation, which is too dear for single tokens.
         flag = cancel.flag
         stopped: Any = llama.ggml_abort_callback(lambda _: flag.value) if len(tokens) > 1 else NO_CALLBACK
@@ -67,16 +67,23 @@ class LlamaBackend:
             cancel.check()
             part = tokens[start : start + BATCH_TOKENS]
             array = (llama.llama_token * len(part))(*part)
-            status = llama.llama_decode(self._context, llama.llama_batch_get_one(array, len(part)))
+            batch = llama.llama_batch_get_one(array, len(part))
+            if every:
+                batch.logits = (ctypes.c_int8 * len(part))(*[1] * len(part))
+            status = llama.llama_decode(self._context, batch)
             if status == ABORTED:
                 raise Cancelled
             if status:
                 raise ModelError(f"llama.cpp failed with status {status}; memory may have run out.")
-        logits = llama.llama_get_logits_ith(self._context, -1)
-        return np.ctypeslib.as_array(logits, (self.description.vocabulary_size,)).copy()
+        size = self.description.vocabulary_size
+        logits = llama.llama_get_logits_ith(self._context, 0 if every else -1)
+        return np.ctypeslib.as_array(logits, (len(tokens), size) if every else (size,)).copy()
+
+    def state_bytes(self) -> int:
+        return llama.llama_state_seq_get_size(self._context, llama.llama_seq_id(0))
 
     def snapshot(self) -> Any:
-        size = llama.llama_state_seq_get_size(self._context, llama.llama_seq_id(0))
+        size = self.state_bytes()
         state = (ctypes.c_uint8 * size)()
         llama.llama_state_seq_get_data(self._context, state, size, llama.llama_seq_id(0))
         return state

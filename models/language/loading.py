@@ -10,7 +10,6 @@ from models.catalogue import Entry
 from models.download import Downloading, fetch, locate
 from models.errors import ModelError
 from models.language import repository
-from models.language.interface import LanguageModel
 from models.language.local import LocalModel
 
 
@@ -20,16 +19,21 @@ class Skipped:
     reason: str  # A whole sentence.
 
 
-def open_model(name: str) -> LanguageModel:
+def open_model(name: str) -> LocalModel:
     """Start loading a catalogue name, GGUF file, model folder or repository. `download` comes first."""
+    return LocalModel(*resolve(name))
+
+
+def resolve(name: str) -> tuple[str, Path]:
+    """What answers call the model, and its file or folder."""
     if path := _local_path(name):
-        return LocalModel(path.name.removesuffix(".gguf"), path)
+        return path.name.removesuffix(".gguf"), path
     entry = entry_for(name)
     folder = entry and locate(entry)
     if not entry or not folder:
         raise ModelError(f"The model {name} is not downloaded; run: citewell models get {name}")
     first = entry.files[0].name
-    return LocalModel(entry.name, folder / first if first.endswith(".gguf") else folder)
+    return entry.name, folder / first if first.endswith(".gguf") else folder
 
 
 def download(name: str, cancel: CancelToken) -> Generator[Downloading, None, None]:

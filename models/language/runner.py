@@ -13,8 +13,10 @@ from models.cancel import CancelToken
 from models.errors import ModelError
 from models.language.backend import Backend
 from models.language.chat import ChatFormat
-from models.language.interface import ModelInfo, Piece, Prompt, Turn
+from models.language.interface import ModelInfo, Piece, Prompt, Turn, encodable
+from models.language.measuring import measure
 from models.language.reply import THOUGHT_CLOSES, THOUGHT_OPENS, ReplyFilter
+from models.networks.config import FORMAT_KEY, obstacle, stated
 
 CACHED_PREFIXES = 8
 MAX_THINKING_TOKENS = 1024
@@ -34,6 +36,12 @@ def open_runner(name: str, path: Path) -> "Runner":
 
 def open_backend(path: Path) -> Backend:
     # One back end to a process: torch takes seconds to import, and its OpenMP can clash with llama.cpp's.
+    fields = stated(path)
+    # GPT-2 runs on our decoder too, as the yardstick for its conversions and since bfloat16 spoils its logits.
+    if FORMAT_KEY in fields or (fields.get("model_type") == "gpt2" and not obstacle(path)):
+        from models.language.network_backend import NetworkBackend
+
+        return NetworkBackend(path)
     if path.is_dir():
         from models.language.torch_backend import TorchBackend
 
@@ -48,7 +56,9 @@ class Runner:
 
     def __init__(self, name: str, backend: Backend) -> None:
         description = backend.description
-        self._info = ModelInfo(name, description.identity, description.context_tokens)
+        self._info = ModelInfo(
+            name, description.identity, description.context_tokens, description.has_fixed_state
+        )
         self._backend = backend
         self._chat = ChatFormat(backend)
         self._chat.tokens(Prompt((), ""))  # A broken template fails the load, not the first question.
@@ -69,12 +79,24 @@ class Runner:
         self._cached_prefix(prefix, cancel)
         yield
 
+    def read(self, state: bytes | None, text: str, cancel: CancelToken) -> Iterator[bytes]:
+        self._backend.restore(state)
+        opening = [] if state else self._backend.encode(self._backend.description.bos)
+        self._backend.evaluate(opening + self._chat.plain(encodable(text)), cancel)
+        yield self._backend.snapshot()
+
+    def measure(self, text: str, tokens: int, window: int, cancel: CancelToken) -> Iterator[Any]:
+        return measure(self._backend, self._chat.plain(encodable(text))[:tokens], window, cancel)
+
     def stream(self, prompt: Prompt, cancel: CancelToken) -> Generator[Piece, None, None]:
         tokens = self._chat.tokens(prompt)
         self._check_fit(len(tokens), prompt.max_tokens)
         if prompt.max_tokens < 1:
             return
-        shared, snapshot = self._cached_prefix(prompt.prefix, cancel)
+        # A saved state has read the first token already.
+        shared, snapshot = (
+            (tokens[:1], prompt.state) if prompt.state else self._cached_prefix(prompt.prefix, cancel)
+        )
         if tokens[: len(shared)] != shared:
             shared, snapshot = [], None
         self._backend.restore(snapshot)

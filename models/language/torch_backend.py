@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +10,19 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, logging
 
 from models.cancel import CancelToken
-from models.cores import physical_cores
 from models.errors import ModelError
-from models.language.backend import MAX_CONTEXT_TOKENS, Description
-
-BATCH_TOKENS = 512
-TYPICAL_PROMPT_TOKENS = 128
+from models.language.backend import BATCH_TOKENS, MAX_CONTEXT_TOKENS, Description
+from models.networks import compute
 
 
 class TorchBackend:
     def __init__(self, folder: Path) -> None:
-        logging.disable_progress_bar()  # Its lock would outlive a killed process.
-        torch.set_num_threads(physical_cores())
-        self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-        self._tokenizer, self._model = _load(folder, _precision(self._device))
+        self._device = compute.best_device()
+        self._tokenizer, self._model = load_pretrained(folder, compute.precision(self._device))
         self._model.to(self._device)
-        if self._device.type == "cpu" and self._model.dtype == torch.bfloat16:
-            _pack_weights(self._model)
+        self.weight_bytes = sum(weight.nbytes for weight in self._model.parameters())
+        if self._model.dtype == torch.bfloat16:
+            compute.pack_weights(self._model)
         self.description = self._describe()
         self._cache: Any = None
         self._cancel = CancelToken()
@@ -43,12 +38,15 @@ class TorchBackend:
         return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
 
     @torch.inference_mode()
-    def evaluate(self, tokens: Sequence[int], cancel: CancelToken) -> np.ndarray:
+    def evaluate(self, tokens: Sequence[int], cancel: CancelToken, every: bool = False) -> np.ndarray:
         self._cancel = cancel
         for part in torch.tensor([tokens], device=self._device).split(BATCH_TOKENS, dim=1):
-            output = self._model(part, cache=self._cache, use_cache=True, logits_to_keep=1)
+            output = self._model(part, cache=self._cache, use_cache=True, logits_to_keep=0 if every else 1)
             self._cache = output.cache
-        return output.logits[0, -1].float().cpu().numpy()
+        return (output.logits[0] if every else output.logits[0, -1]).float().cpu().numpy()
+
+    def state_bytes(self) -> int:
+        return _tensor_bytes(self._cache)
 
     @torch.inference_mode()
     def snapshot(self) -> Any:
@@ -79,29 +77,22 @@ class TorchBackend:
         )
 
 
-def _precision(device: torch.device) -> torch.dtype:
-    """Without the instructions for it, bfloat16 is emulated and far slower than float32."""
-    if device.type != "cpu":
-        return torch.bfloat16
-    features = torch.cpu.get_capabilities()
-    return torch.bfloat16 if features.get("avx512_bf16") or features.get("amx_bf16") else torch.float32
+def _tensor_bytes(holder: Any) -> int:
+    """Each architecture lays its cache out in a way of its own."""
+    if isinstance(holder, torch.Tensor):
+        return holder.nbytes
+    if isinstance(holder, list | tuple):
+        return sum(map(_tensor_bytes, holder))
+    members = (
+        holder if isinstance(holder, dict) else {} if callable(holder) else getattr(holder, "__dict__", {})
+    )
+    return sum(map(_tensor_bytes, members.values()))
 
 
-def _pack_weights(model: torch.nn.Module) -> None:
-    """oneDNN otherwise rearranges every weight matrix for its kernels on every call."""
-    for layer in model.modules():
-        if type(layer) is torch.nn.Linear:
-            weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), TYPICAL_PROMPT_TOKENS)
-            layer.forward = partial(_packed_linear, weight, layer.bias)  # type: ignore[method-assign]
-
-
-def _packed_linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
-
-
-def _load(folder: Path, precision: torch.dtype) -> tuple[Any, Any]:
+def load_pretrained(folder: Path, precision: torch.dtype) -> tuple[Any, Any]:
     if not any(folder.glob("*.safetensors")):
         raise ModelError(f"{folder} holds no safetensors weights; name a GGUF file or a folder that does.")
+    logging.disable_progress_bar()  # Its lock would outlive a killed process.
     safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, **safely)

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QAbstractItemView,
     QComboBox,
     QLineEdit,
@@ -20,9 +21,10 @@ from core.errors import CitewellError
 from core.events import Downloading, Notice, Progress
 from core.library.library import Library
 from models import catalogue
-from tests.ui.driver import BRIDGE
+from tests.ui.driver import BRIDGE, HANDBOOK
 from ui import theme, wording
 from ui.instance import Instance
+from ui.viewer.canvas import Canvas
 from ui.window import Window
 
 BUILT_OF_PARTS = (
@@ -65,7 +67,7 @@ def test_a_file_that_is_no_model_leaves_the_present_one(user):
         "LFM2.5 1.2B Instruct",
         "731 MB",
     ]
-    page.use_file(str(user.write("broken.gguf", "not a model")))
+    page.use_own(str(user.write("broken.gguf", "not a model")))
     user.until(lambda: page.outcome.property("role") == "bad")
     assert user.engine.settings.current.model == "quote"
 
@@ -204,6 +206,20 @@ def test_every_control_has_a_name(user):
         and not any(map(widget.parent().inherits, BUILT_OF_PARTS))
     ]
     assert nameless == []
+
+
+def test_tab_reaches_every_control(user):
+    user.add(HANDBOOK)
+    viewer = user.follow(user.ask("What does error E21 mean?").body)
+    viewer.thumbnails_button.click()
+    user.select(HANDBOOK.name)
+    window, reached = user.window, set()
+    for _ in range(60):
+        user.qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+        reached.add(window.focusWidget())
+    kinds = (QAbstractButton, QAbstractItemView, QPlainTextEdit, QSpinBox, Canvas)
+    controls = {part for kind in kinds for part in window.findChildren(kind) if part.isVisible()}
+    assert {viewer.thumbnails, window.chat.cards[0].copy} <= controls <= reached
 
 
 def test_the_theme_follows_the_system_in_answers_already_shown(user, themed):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QHeaderView, QTreeWidgetItem
+from PySide6.QtWidgets import QFileDialog, QHeaderView, QMenu, QTreeWidgetItem
 
 from core import model_manager
 from core.answering.writers import QUOTE
@@ -44,7 +44,11 @@ class ModelsPage(Page):
         self.about = widgets.label(role="muted")
         self.use = widgets.button("Use", self._use, "primary")
         self.remove = widgets.button("Remove…", self._remove)
-        own = widgets.button("My own GGUF…", self._choose_file)
+        own = widgets.button("Another model")
+        own.setMenu(sources := QMenu(own))
+        widgets.entry(sources, "A GGUF file…", self._choose_file)
+        widgets.entry(sources, "A model folder…", self._choose_folder)
+        widgets.entry(sources, "From Hugging Face…", self._choose_repository)
         best = widgets.button("Use the default", lambda: self._choose(""))
         quotes = widgets.button("Quotes only", lambda: self._choose(QUOTE))
         buttons = widgets.row(self.use, self.remove, None, own, quotes, best)
@@ -54,14 +58,16 @@ class ModelsPage(Page):
 
     def refresh(self) -> None:
         def look(engine: "Engine", _: CancelToken) -> tuple[list[Offer], str, int]:
-            return model_manager.offers(), engine.writers.name(), model_manager.total_memory()
+            return model_manager.offers(engine.home), engine.writers.name(), model_manager.total_memory()
 
         self.workspace.start(self, look, done=lambda seen: self._fill(*seen), failed=self.fail)
 
-    def use_file(self, path: str) -> None:
-        status = f"Checking {Path(path).name}…"
+    def use_own(self, name: str) -> None:
+        """A file, folder or repository."""
         self.run(
-            lambda _, cancel: model_manager.check(Path(path), cancel), status, lambda _: self._choose(path)
+            lambda engine, cancel: model_manager.check(engine.home, name, cancel),
+            f"Checking {Path(name).name}…",
+            lambda _: self._choose(name),
         )
 
     def _fill(self, offers: list[Offer], in_use: str, memory: int) -> None:
@@ -70,7 +76,8 @@ class ModelsPage(Page):
         self.offers, self._in_use, self._memory = offers, in_use, memory
         self.current.setText(f"Answers: {model_manager.title(in_use)}")
         for offer in offers:
-            state = "In use" if offer.name == in_use else "Downloaded" if offer.installed else ""
+            had = "Yours" if offer.is_own else "Downloaded" * offer.installed
+            state = "In use" if offer.name == in_use else had
             fits = fit(offer, memory) if offer.writes else ""
             item = QTreeWidgetItem(
                 self.table, [offer.title, wording.size(offer.size), fits, offer.licence, state]
@@ -114,14 +121,25 @@ class ModelsPage(Page):
 
     def _choose_file(self) -> None:
         mode = QFileDialog.FileMode.ExistingFile
-        widgets.ask_paths(
-            self, "Choose a model", mode, lambda paths: self.use_file(paths[0]), "GGUF (*.gguf)"
-        )
+        widgets.ask_paths(self, "Choose a model", mode, lambda paths: self.use_own(paths[0]), "GGUF (*.gguf)")
+
+    def _choose_folder(self) -> None:
+        mode = QFileDialog.FileMode.Directory
+        widgets.ask_paths(self, "Choose a model's folder", mode, lambda paths: self.use_own(paths[0]))
+
+    def _choose_repository(self) -> None:
+        request = "The repository's name, as owner/name. Its licence is for you to check."
+        widgets.ask_text(self, "Download a model", request, lambda name: self.use_own(name.strip()))
 
     def _remove(self) -> None:
         def remove() -> None:
-            self.run(lambda *_: model_manager.remove(offer.name), "Removing…", lambda _: self.inform(""))
+            self.run(
+                lambda engine, _: model_manager.remove(engine.home, offer.name),
+                "Removing…",
+                lambda _: self.inform(""),
+            )
 
         offer = self.offers[self.table.currentIndex().row()]
         frees = f"That frees {wording.size(offer.size)}. It can be downloaded again."
+        frees = "It only leaves this list. Its folder stays as it is." if offer.is_own else frees
         widgets.confirm(self, f"Remove {offer.title}?", frees, "Remove", remove)

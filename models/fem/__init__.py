@@ -1,0 +1,1 @@
+"""Turns the dense parts of a transformer into piecewise-linear meshes."""

@@ -1,0 +1,1 @@
+"""A language model whose memory is the state of a differential equation."""

@@ -1,0 +1,1 @@
+"""What the Liquid and FEM models share: a plain decoder, its settings and its files."""
