@@ -1,8 +1,10 @@
 """Times the window: its start, its longest stall while it indexes and answers, Stop, and closing.
 
     python -m benchmarks.window DATA_FOLDER --model MODEL
+    python -m benchmarks.window --home FOLDER
 
 DATA_FOLDER holds `docs/` and `questions.jsonl`. Each run launches the real program on a library of its own.
+`--home` instead browses the default library of a data folder, to see that a large one stays quick.
 """
 
 import argparse
@@ -120,6 +122,46 @@ def work(window: Any, data: Path, documents: int, stalls: list[float]) -> Script
     report(closed_while_indexing=window.upkeep.busy)
 
 
+def browse(window: Any, stalls: list[float]) -> Script:
+    """Each step's seconds, and its longest stall in milliseconds."""
+    viewer, table, figures = window.viewer, window.survey, {}
+
+    def timed(name: str, action: Callable[[], object], is_done: Callable[[], object]) -> Script:
+        started, first = time.monotonic(), len(stalls)
+        action()
+        yield is_done
+        seconds = round(time.monotonic() - started, 2)
+        yield after(0.3)
+        figures[name] = [seconds, round(1000 * max(stalls[first:]))]
+
+    def search() -> None:
+        window.go_to(window.search)
+        window.search.field.setText("net sales by region")
+        window.search.search()
+
+    yield from timed("list", lambda: None, lambda: window.documents.listing.rows)
+    yield from timed("models", lambda: None, lambda: window.preparation.ready)
+    yield from timed("search", search, lambda: window.search.results.citations)
+    entries = window.workspace.state.documents
+    longest = max(entries, key=lambda entry: entry.pages or 0)
+    yield from timed(
+        "open",
+        lambda: viewer.open_document(longest.document_id),
+        lambda: viewer.canvas.images or viewer.text.toPlainText(),
+    )
+    if viewer.canvas.pictures:
+        last = longest.pages - 1
+        yield from timed(
+            "last_page", lambda: viewer.page.setValue(last + 1), lambda: last in viewer.canvas.images
+        )
+        yield from timed(
+            "thumbnails", viewer.thumbnails_button.click, lambda: last in viewer.thumbnails.images
+        )
+    yield from timed("outline", viewer.outline_button.click, viewer.outline.count)
+    yield from timed("overview", window.chat.welcome.overview_wanted.emit, lambda: table.sheet.is_overview)
+    report(documents=len(entries), pages=sum(e.pages or 0 for e in entries), longest=longest.pages, **figures)
+
+
 def drive(arguments: argparse.Namespace) -> int:
     """Run the program itself, with a heartbeat that measures stalls and steps through the script."""
     from PySide6.QtCore import Qt, QTimer
@@ -135,6 +177,8 @@ def drive(arguments: argparse.Namespace) -> int:
         report(shown_at=time.time())
         if arguments.child == "work":
             yield from work(window, arguments.data, arguments.documents, stalls)
+        elif arguments.child == "browse":
+            yield from browse(window, stalls)
         report(closed_at=time.time())
         window.close()
 
@@ -164,7 +208,9 @@ def launch(arguments: argparse.Namespace, child: str) -> dict[str, Any]:
         Path(home, "settings.json").write_text(json.dumps({"model": arguments.model}), "utf-8")
         command = [sys.executable, "-m", "benchmarks.window", *sys.argv[1:], "--child", child]
         started = time.time()
-        output = subprocess.check_output(command, env=os.environ | {"CITEWELL_HOME": home}, timeout=900)
+        output = subprocess.check_output(
+            command, env=os.environ | {"CITEWELL_HOME": arguments.home or home}, timeout=900
+        )
         ended = time.time()
     figures = {name: value for line in output.splitlines() for name, value in json.loads(line).items()}
     shown, closed = figures.pop("shown_at"), figures.pop("closed_at")
@@ -173,13 +219,19 @@ def launch(arguments: argparse.Namespace, child: str) -> dict[str, Any]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
-    parser.add_argument("--model", required=True)
+    parser.add_argument("data", type=Path, metavar="DATA_FOLDER", nargs="?")
+    parser.add_argument("--model")
+    parser.add_argument("--home", metavar="FOLDER")
     parser.add_argument("--documents", type=int, default=6, help="how many to index meanwhile (6)")
     parser.add_argument("--child", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.child:
         return drive(arguments)
+    if arguments.home:
+        report(**launch(arguments, "browse"))
+        return 0
+    if not (arguments.data and arguments.model):
+        parser.error("Give DATA_FOLDER and --model, or --home.")
     starts = [launch(arguments, "start")["start_seconds"] for _ in range(LAUNCHES)]
     report(start_seconds={"median": statistics.median(starts), "longest": max(starts)})
     report(**launch(arguments, "work"))

@@ -25,7 +25,8 @@ class Drawer:
     """Opens the file for each request, so that nothing holds a document that is being erased."""
 
     def __init__(self) -> None:
-        import core.reading.pdf.document  # noqa: F401  (Ahead of the first click.)
+        import core.reading.images  # Both ahead of the first click.
+        import core.reading.pdf.document  # noqa: F401
 
     def heights(self, path: Path, count: int) -> list[float]:
         """Each page's height, in page widths. A format that is shown as text has none."""

@@ -45,6 +45,7 @@ def build_menus(window: "Window") -> None:
         ("Ta&ble", lambda: window.go_to(window.survey), "Ctrl+3"),
         ("&Documents", lambda: window.go_to(window.documents, window.documents.view), "Ctrl+4"),
         ("&Chats", lambda: window.go_to(window.history, window.history.titles), "Ctrl+5"),
+        ("&Viewer", viewer.take_focus, "Ctrl+6"),
     ]
     viewing: Entries = [
         ("&Find", find, "Ctrl+F"),

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from core.library.documents import Listed
     from ui.settings.dialog import SettingsDialog
 
+THREE_PANES = 1200  # On a narrower screen, the viewer takes the lists' room from the start.
 CLOUD_WORDS = {"never": "Cloud: never", "ask": "Cloud: asks first", "auto": "Cloud: automatic"}
 
 
@@ -203,7 +204,6 @@ class Window(QMainWindow):
         self.resize(self.size().boundedTo(self.screen().availableSize()))
         self._panes.setSizes([270, 1010])
         self._reading.setSizes([470, 540])
-        self.viewer.widen_button.setChecked(bool(self._layout.value("widened", False, bool)))
         parts = {
             "geometry": self.restoreGeometry,
             "panes": self._panes.restoreState,
@@ -212,6 +212,8 @@ class Window(QMainWindow):
         for name, restore in parts.items():
             if (saved := self._layout.value(name)) and not isinstance(saved, str):
                 restore(saved)
+        is_narrow = self.screen().availableSize().width() < THREE_PANES
+        self.viewer.widen_button.setChecked(bool(self._layout.value("widened", is_narrow, bool)))
 
     def _make_room(self) -> None:
         self._side.setVisible(self.viewer.isHidden() or not self.viewer.widen_button.isChecked())

@@ -24,6 +24,7 @@ class Driver:
         self.qtbot, self.engine, self.folder = qtbot, engine, folder
         self.window = Window(engine.home, "default", lambda: engine)
         self.window.resize(1280, 720)
+        self.window.viewer.widen_button.setChecked(False)  # The off-screen screen is narrow.
         self.window.show()
         self.until(lambda: self.window.preparation.settled)
 

@@ -79,6 +79,13 @@ def test_locks_failures_and_stop_keep_the_local_answer(user, server):
     assert user.dialogs() == []
 
 
+def test_a_known_provider_is_filled_in(user):
+    user.window.open_settings("Cloud")
+    page = user.window.settings.cloud
+    page.known.menu().actions()[0].trigger()
+    assert (page.protocol.currentText(), page.address.text()) == ("Anthropic", "https://api.anthropic.com/v1")
+
+
 def test_provider_settings_are_saved_and_tested_with_the_key_in_the_keyring(user):
     user.window.open_settings("Cloud")
     page = user.window.settings.cloud

@@ -1,7 +1,7 @@
 """Where a question is typed."""
 
-from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QMimeData, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QPlainTextEdit, QPushButton
 
 from ui import widgets
@@ -35,6 +35,10 @@ class Composer(QPlainTextEdit):
         else:
             super().keyPressEvent(event)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        QTimer.singleShot(0, self, self._fit)
+
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         return source.hasUrls() or source.hasText()
 
@@ -46,5 +50,8 @@ class Composer(QPlainTextEdit):
             self.insertPlainText(source.text())
 
     def _fit(self) -> None:
-        lines = min(max(round(self.document().size().height()), LINES[0]), LINES[1])
+        document = self.document()
+        for number in range(min(document.blockCount(), LINES[1])):
+            self.blockBoundingRect(document.findBlockByNumber(number))  # Wraps a line that is out of sight.
+        lines = min(max(document.lineCount(), LINES[0]), LINES[1])
         self.setFixedHeight(lines * (self.fontMetrics().height() + 1) + 26)

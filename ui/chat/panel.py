@@ -77,7 +77,6 @@ class ChatPanel(QWidget):
                 )
             )
         )
-        self.setFocusProxy(self.composer)
 
         self.composer.submitted.connect(self._submit)
         self.composer.locations_pasted.connect(adder.add)
@@ -141,6 +140,10 @@ class ChatPanel(QWidget):
             self._workspace.noticed.emit(
                 "Ask a question or open a chat first; then its answers can be exported."
             )
+
+    def focusInEvent(self, _: object) -> None:
+        """With a focus proxy instead, Tab would skip the answers above the composer."""
+        self.composer.setFocus()
 
     def _give_back(self, question: str) -> None:
         if not self.composer.toPlainText():

@@ -62,7 +62,6 @@ class CloudPage(Page):
         self.key = widgets.field("Key", "Kept in the system's keyring; leave empty to keep the saved one")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.model = QComboBox(editable=True)
-        self.model.setLineEdit(widgets.field("Model", "Save and test lists the provider's models"))
         self.cap = QSpinBox(maximum=2 * 10**9, singleStep=100_000, suffix=" tokens")
         self.cap.setGroupSeparatorShown(True)
         self.used = widgets.label(role="muted", wraps=False)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem
 
 from ui import widgets, wording
 from ui.chat.consent import request_view
+from ui.remedies import reworded
 from ui.settings.page import Page
 from ui.workspace import Workspace
 
@@ -33,8 +34,10 @@ class OutboundPage(Page):
         self.requests.clear()
         self._log = log
         self._parts.setVisible(bool(log))
-        rows = ([wording.date(r.sent, with_time=True), r.recipient, f"{r.tokens:,}", r.outcome] for r in log)
-        self.requests.addTopLevelItems(list(map(QTreeWidgetItem, rows)))
+        for request in log:
+            sent, outcome = wording.date(request.sent, with_time=True), reworded(request.outcome)
+            item = QTreeWidgetItem(self.requests, [sent, request.recipient, f"{request.tokens:,}", outcome])
+            item.setToolTip(3, widgets.rich(outcome))
         self.requests.header().resizeSections(QHeaderView.ResizeMode.ResizeToContents)
         self.requests.setCurrentIndex(self.requests.model().index(0, 0))
         sent = f"{wording.count(len(log), 'request')} from this library, newest first."

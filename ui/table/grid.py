@@ -79,7 +79,10 @@ class Cells(QAbstractTableModel):
 
 class Padded(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return super().sizeHint(option, index) + QSize(0, PADDING)
+        """Qt wraps the text to the whole cell's width here, but draws it inside the style sheet's padding."""
+        inner = QStyleOptionViewItem(option)
+        inner.rect = option.rect.adjusted(0, 0, -PADDING, 0)
+        return super().sizeHint(inner, index) + QSize(0, PADDING)
 
 
 class Grid(QTableView):

@@ -137,7 +137,7 @@ class SurveyPanel(QFrame):
             self.table.setCurrentIndex(self.table.cells.index(current.row(), current.column()))
             self.table.verticalScrollBar().setValue(place)
         if not sheet.is_overview and not self.questions.toPlainText():
-            self.questions.setPlainText("\n".join(sheet.questions))
+            self.questions.insertPlainText("\n".join(sheet.questions))
         self._show_card()
         self._switch.setText("Answers" if sheet.is_overview else "Overview")
         self._export.setVisible(bool(sheet.rows))

@@ -97,6 +97,9 @@ class ViewerPane(QWidget):
     def zoom_by(self, steps: int) -> None:
         (self.canvas if self.shows_pages else self.text).zoom_by(steps)
 
+    def take_focus(self) -> None:
+        (self.canvas if self.shows_pages else self.text).setFocus()
+
     def put_away(self) -> None:
         self._forget()
         self.hide()
@@ -271,12 +274,15 @@ class ViewerPane(QWidget):
 
     def _drag(self, page: int, start: QPointF, end: QPointF) -> None:
         def mark(selection: Selection) -> None:
-            if selection[0] or start == end:  # Passing over white space keeps what was selected.
+            # Passing over white space keeps what was selected.
+            if pictures is self.canvas.pictures and (selection[0] or start == end):
                 self.canvas.selection = (page, selection[1])
                 self.canvas.viewport().update()
                 self._select(selection[0])
 
         points = (start.x(), start.y()), (end.x(), end.y())
+        if former := self._jobs.pop("select", None):
+            former.future.cancel()  # One under way goes on, or a steady drag would show nothing.
         if pictures := self.canvas.pictures:
             self._start("select", lambda engine, cancel: pictures.select(engine, page, *points, cancel), mark)
 
