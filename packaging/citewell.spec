@@ -81,6 +81,7 @@ found = Analysis(
         "matplotlib.backends.backend_agg",
     ],
     excludes=LEFT_OUT,
+    runtime_hooks=[str(HERE / "processor.py")],
     binaries=collect_dynamic_libs("llama_cpp"),  # Loaded through ctypes.
     datas=sorted(file for package in WITH_DATA for file in collect_data_files(package)),
     # They reach their templates through their own folders, as in "parts/../templates".
