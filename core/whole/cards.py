@@ -16,15 +16,15 @@ from core.library.library import Library
 from core.priority import Priority
 from core.records import Citation
 from core.search.lines import Line, page_lines
+from core.text.patterns import MONTH
 from core.whole.outline import Outliner
 from core.whole.summaries import Summaries
 
 KEY = "card"
 OPENING_LINES = 40
 TITLE_CHARACTERS = 150
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATE = re.compile(
-    rf"\b(?:\d{{1,2}} {_MONTH} \d{{4}}|{_MONTH} (?:\d{{1,2}}, )?\d{{4}}|\d{{4}}-\d\d-\d\d)\b", re.IGNORECASE
+    rf"\b(?:\d{{1,2}} {MONTH} \d{{4}}|{MONTH} (?:\d{{1,2}}, )?\d{{4}}|\d{{4}}-\d\d-\d\d)\b", re.IGNORECASE
 )
 
 
