@@ -85,7 +85,7 @@ def remove(home: Home, name: str) -> None:
 
 
 def check(home: Home, name: str, cancel: CancelToken) -> Iterator[Downloading]:
-    """Load a model of the user's choice once, so that one which cannot answer never replaces one which can."""
+    """Load a model of the user's choice once, so that a broken one never replaces one that works."""
     yield from loading.download(name, cancel)
     with closing(loading.open_model(name)) as model:
         model.load(cancel)

@@ -143,7 +143,7 @@ def _text(arguments: argparse.Namespace) -> tuple[str, str]:
 
 
 def _new_folder(folder: Path, resumes: bool = False) -> Path:
-    """Made before the long work, so that a bad place fails at once. A model can recite its text, so it is private."""
+    """Made first, so that a bad place fails at once. It is private, since a model can recite its text."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     is_empty = all(path.name.startswith(".") for path in folder.iterdir())
     if not is_empty and not (resumes and (folder / CHECKPOINT).exists()):

@@ -69,7 +69,7 @@ def pick(
 
 
 def _rows_by_code(results: Results) -> list[Line]:
-    """The table rows that begin with a code that the question names. Their neighbours read alike, and mislead."""
+    """The table rows that begin with a code in the question. Their neighbours read alike, and mislead."""
     query = results.query
     numbers = (
         term for term in query.weights if term.isdigit() and len(term) >= 3 and not query.wants_figures

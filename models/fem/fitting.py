@@ -97,7 +97,7 @@ def _sketch(rows: Tensor) -> Tensor:
 
 
 def _choose_neurons(dense: FeedForward, inputs: Tensor, linear: Tensor, count: int) -> Tensor:
-    """Rows of the layer's input weights. Each neuron in turn is the one that explains most of what is left."""
+    """Rows of the layer's input weights. Each neuron in turn explains most of what is left."""
     fired, _, spread = standardise(dense.activate(dense.up(inputs)))
     fired -= linear @ regress(linear, fired, RIDGE * len(inputs))
     gram = fired.T @ fired / len(inputs)

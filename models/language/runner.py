@@ -37,7 +37,7 @@ def open_runner(name: str, path: Path) -> "Runner":
 def open_backend(path: Path) -> Backend:
     # One back end to a process: torch takes seconds to import, and its OpenMP can clash with llama.cpp's.
     fields = stated(path)
-    # GPT-2 runs on our decoder too, as the yardstick for its conversions and since bfloat16 spoils its logits.
+    # GPT-2 runs on our decoder too, as its conversions' yardstick and since bfloat16 spoils its logits.
     if FORMAT_KEY in fields or (fields.get("model_type") == "gpt2" and not obstacle(path)):
         from models.language.network_backend import NetworkBackend
 

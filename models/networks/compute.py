@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from models.cores import physical_cores
 
 TYPICAL_PROMPT_TOKENS = 128
+WIDEST_SUM = 8192
 
 
 def best_device() -> torch.device:
@@ -42,12 +43,35 @@ def quick_products(device: torch.device) -> Iterator[None]:
 
 
 def pack_weights(model: torch.nn.Module) -> None:
-    """oneDNN otherwise rearranges every weight matrix for its kernels on every call."""
+    """Lay the linear layers out for running. They can no longer be trained."""
     for layer in model.modules():
         if type(layer) is torch.nn.Linear and layer.weight.is_cpu and torch.backends.mkldnn.is_available():
-            weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), TYPICAL_PROMPT_TOKENS)
-            layer.forward = partial(_packed_linear, weight, layer.bias)  # type: ignore[method-assign]
+            layer.forward = _PackedLinear(layer)  # type: ignore[method-assign]
 
 
-def _packed_linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
-    return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
+class _PackedLinear:
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        # oneDNN otherwise rearranges the matrix for its kernels on every call.
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), TYPICAL_PROMPT_TOKENS)
+        self._bias = layer.bias
+        self._rows: Tensor | None = None
+        # For one token and a small matrix, setting those kernels up takes a third of the time.
+        # The product is then a weighted sum of rows, a stretch of them for each thread.
+        if layer.weight.dtype == torch.float32 and layer.out_features <= WIDEST_SUM:
+            self._rows = layer.weight.detach().T.contiguous()
+            layer.weight.data = self._rows.T  # So that it is held only twice.
+            threads = torch.get_num_threads()
+            self._indices = torch.arange(layer.in_features)
+            self._starts = torch.arange(threads) * layer.in_features // threads
+            self._ones = torch.ones(1, threads)
+            self._offset = torch.zeros(layer.out_features) if layer.bias is None else layer.bias
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        if self._rows is None or inputs.shape[:-1] != (1, 1):
+            return torch.ops.mkldnn._linear_pointwise.default(
+                inputs, self._packed, self._bias, "none", [], ""
+            )
+        sums = torch.embedding_bag(
+            self._rows, self._indices, self._starts, False, 0, False, inputs.flatten()
+        )[0]
+        return torch.addmm(self._offset, self._ones, sums)[None]
