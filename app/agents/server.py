@@ -60,7 +60,10 @@ class _Server:
             ),
         ):
             server.add_tool(tool, name, description=purpose, annotations=hints)
-        server.run("stdio")
+        try:
+            server.run("stdio")
+        except* BrokenPipeError:
+            pass  # The client went away in the middle of a call.
 
     async def _search(self, question: Question, scope: Scope = ()) -> CallToolResult:
         return await self._call(self._quick, partial(self._tools.search, question, list(scope)))

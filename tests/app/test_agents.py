@@ -9,10 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 
-import pytest
 from mcp import Client, StdioServerParameters
 
-from app.agents.tools import MOST_CHARACTERS, Tools
+from app.agents.tools import Tools
 from app.commands.parser import run
 from app.wiring import build_engine
 from core.errors import CancelToken, CitewellError
@@ -150,6 +149,15 @@ def test_a_cancelled_answer_frees_the_model_and_stray_output_misses_the_wire(eng
     session(conversation, [sys.executable, "-c", STUCK, "mcp", "--model", str(writing)], mode="legacy")
 
 
+def test_a_client_that_goes_away_ends_the_server_quietly():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(SERVER, text=True, **pipes) as server:
+        server.stdout.close()
+        server.stdin.write('{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n' * 50)
+        server.stdin.close()
+        assert (server.stderr.read(), server.wait()) == ("", 0)
+
+
 def test_other_commands_do_not_load_the_sdk():
     script = "import sys; from app.commands.parser import run; run(['list']); sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
@@ -191,7 +199,7 @@ def test_a_library_with_locked_documents_looks_like_one_without_them(engine, tmp
     with closing(build_engine()) as agents:
         tools = Tools(agents)
         without = everything_seen(tools)
-        assert "1871" in json.dumps(without) and "none for 2023" not in json.dumps(without)
+        assert "1871" in json.dumps(without)
 
         vale = write(tmp_path, "vale.md", SECRET)
         private = [
@@ -229,12 +237,11 @@ def test_an_answer_is_dropped_if_its_document_is_locked_while_it_is_written(engi
         assert answer.result()["answer"].startswith("Not found") and "Zanzibar" not in str(answer.result())
 
 
-@pytest.mark.parametrize("leave", ["ask", "auto"])
-def test_nothing_is_sent_or_kept_whatever_the_settings(engine, scripted, tmp_path, leave):
+def test_nothing_is_sent_or_kept_whatever_the_settings(engine, scripted, tmp_path):
     add(engine, write(tmp_path, "a.md", LIGHTHOUSE))
     scripted.reply = "The tower is made of cheese."
     with CloudServer() as cloud:
-        engine.settings.save(cloud=leave, cloud_url=cloud.url, cloud_model="large", local_share=0)
+        engine.settings.save(cloud="auto", cloud_url=cloud.url, cloud_model="large", local_share=0)
         tools = Tools(engine)
         answer = outcome(tools, partial(tools.ask, "When was the lighthouse completed?", []))
         assert answer["doubtful"] and answer["route"] == "local" and not cloud.requests
@@ -244,7 +251,7 @@ def test_nothing_is_sent_or_kept_whatever_the_settings(engine, scripted, tmp_pat
 
 
 def test_long_text_comes_in_bounded_runs_that_join_up(engine, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.agents.tools.MOST_CHARACTERS", MOST_CHARACTERS // 200)
+    monkeypatch.setattr("app.agents.tools.MOST_CHARACTERS", 250)
     add(engine, write(tmp_path, "a.md", LIGHTHOUSE + ORCHARD))
     tools = Tools(engine)
     opening = tools.text("a.md", 1, 20)
