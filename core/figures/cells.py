@@ -15,6 +15,7 @@ _SCALE = re.compile(
 )
 _FIGURE = r"(?:[$€£] ?)?(?:\(\s*[$€£]?\s*\d[\d,]*(?:\.\d+)?\s*%?\s*\)|[-−]?\d[\d,]*(?:\.\d+)?|[—–-]+)(?: ?%)?"
 _FIGURES = re.compile(rf"(?:(?:^|[\s|]+){_FIGURE})+[\s|]*$")
+_DECIMAL_COMMA = re.compile(r",(?:\d\d?|\d{4,})(?![\d,])|(?<![\d,])0,")
 _UNSCALED = re.compile(
     r"per (common )?share|\bEPS\b|\b(rate|ratio|number of|employees|basic|diluted)\b", re.IGNORECASE
 )
@@ -65,6 +66,8 @@ def cells_of(line: Line, page_text: str = "") -> list[Cell]:
         printed = printed[: len(columns)]
     if not columns or len(set(columns)) != len(columns) or len(printed) != len(columns):
         return []
+    if any(map(_DECIMAL_COMMA.search, printed)):
+        return []  # Beside 12,5 nobody can say what 1,250 or 1.250 means.
     label = line.text.removesuffix(figures[0]).strip(" |.:$")
     scale = (
         "" if _UNSCALED.search(label) else scale_of(f"{line.context}\n{line.heading}") or scale_of(page_text)

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from core.errors import Unreadable
@@ -55,5 +56,8 @@ def _markup(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes
     member = copy.copy(member)
     member.file_size += 1
     with archive.open(member) as file:
-        is_markup = file.peek(64).lstrip(_BEFORE_MARKUP)[:1] in (b"<", b"")
-        yield from (chunk for chunk in iter(partial(file.read, limits.MEGABYTE), b"") if is_markup)
+        first = file.read(limits.MEGABYTE)
+        is_markup = first.lstrip(_BEFORE_MARKUP)[:1] in (b"<", b"")
+        for chunk in chain([first], iter(partial(file.read, limits.MEGABYTE), b"")):
+            if is_markup:
+                yield chunk

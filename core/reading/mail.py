@@ -28,6 +28,7 @@ _PLAIN_HEADER = HeaderRegistry(use_default_map=False)
 
 class _Message(EmailMessage):
     def is_attachment(self) -> bool:
+        """The inherited one needs a parsed header."""
         return self.get_content_disposition() == "attachment"
 
 
@@ -45,7 +46,7 @@ def _parsed(content: bytes) -> EmailMessage:
     limits.check_count(max(content.count(b"\n"), content.count(b"\r")), limits.MAIL_LINES, "lines")
     parts = count(1)
 
-    def part(policy: email.policy.EmailPolicy) -> EmailMessage:
+    def part(policy: email.policy.Policy) -> EmailMessage:
         limits.check_count(next(parts), limits.MAIL_PARTS, "parts")
         return _Message(policy)
 
@@ -71,9 +72,8 @@ def _attachments(message: EmailMessage) -> Iterator[tuple[str, EmailMessage]]:
     for part in message.iter_parts() if message.get_content_maintype() == "multipart" else ():
         assert isinstance(part, EmailMessage)
         name = one_line(part.get_filename() or "")
-        if (
-            name and part.get_content_maintype() != "multipart"
-        ) or part.get_content_type() == "message/rfc822":
+        is_file = name and part.get_content_maintype() != "multipart"
+        if is_file or part.get_content_type() == "message/rfc822":
             yield name or "forwarded message", part
         else:
             yield from _attachments(part)

@@ -32,8 +32,12 @@ def read(path: Path) -> Iterator[Page]:
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
+    in_gap = False
     for number, cells in enumerate(sheet.iter_rows(), 1):
         check_count(number, SHEET_ROWS, "rows on one sheet")
+        if in_gap and not cells:  # One formatted cell can stand a million rows down.
+            continue
+        in_gap = not cells
         texts = [
             displayed(cell.value, cell.number_format if cell.data_type == "n" else None)
             if cell.value is not None

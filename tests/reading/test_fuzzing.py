@@ -12,7 +12,7 @@ from benchmarks.fuzzing.files import members, pdf, zipped
 from benchmarks.fuzzing.targets import TARGETS, row_of
 from core.errors import CitewellError
 from core.figures import calculator
-from core.figures.cells import Cell
+from core.figures.cells import Cell, cells_of
 from core.figures.formulas import Unanswerable, of_cell
 from core.figures.requests import Request
 from core.reading import formats
@@ -87,6 +87,14 @@ def test_a_giant_page_label(saved):
 )
 def test_a_value_that_its_format_cannot_show(value, pattern, shown):
     assert displayed(value, pattern) == shown
+
+
+@pytest.mark.parametrize(
+    ("printed", "values"),
+    [("12,5", []), ("1234,50", []), ("0,125", []), ("10,125", [10125, 7]), ("1,23,456.5", [123456.5, 7])],
+)
+def test_a_decimal_comma_is_not_taken_for_thousands(printed, values):
+    assert [cell.value for cell in cells_of(row_of(f"Sales | {printed} | 7", "Item | 2023 | 2022"))] == values
 
 
 def test_figures_too_large_to_round_are_not_worked_out():
