@@ -30,7 +30,9 @@ def _doctor(arguments: argparse.Namespace) -> int:
         if arguments.repair:
             health.rebuild(engine.library, CancelToken())
             output.show(engine.indexer.run(CancelToken()))
-        checks = [*health.check(engine.library), attempt("models", _models), attempt("settings", _cloud)]
+        checks = list(health.check(engine.library))
+        engine.library.index.close()  # The models need the memory.
+        checks += [attempt("models", _models), attempt("settings", _cloud)]
     lines = (f"{'ok' if check.ok else 'FAILED':<7}{check.name}: {check.detail}" for check in checks)
     healthy = all(check.ok for check in checks)
     output.report(arguments, {"ok": healthy, "checks": list(map(asdict, checks))}, lines)

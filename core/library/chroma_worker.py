@@ -14,6 +14,8 @@ from chromadb.config import Settings  # noqa: E402
 
 from core.library.chroma_server import GRAPH, cosines  # noqa: E402
 
+READ_AT_ONCE = 1000  # A whole folder at once takes hundreds of megabytes.
+
 
 class ChromaWorker:
     def __init__(self) -> None:
@@ -34,7 +36,10 @@ class ChromaWorker:
 
     def holdings(self, folder: Path, encoder: str) -> set[int]:
         """Reading the vectors back is the one check that shows silent damage."""
-        return set(map(int, self._collection(folder, encoder).get(include=["embeddings"])["ids"]))
+        collection = self._collection(folder, encoder)
+        starts = range(0, collection.count(), READ_AT_ONCE)
+        parts = (collection.get(include=["embeddings"], limit=READ_AT_ONCE, offset=start) for start in starts)
+        return {int(id_) for part in parts for id_ in part["ids"]}
 
     def release(self, folder: Path) -> None:
         self._collections = {key: value for key, value in self._collections.items() if key[0] != folder}

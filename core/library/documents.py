@@ -1,6 +1,7 @@
 """Looks documents up: for the list, by name, and for search."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -48,6 +49,7 @@ class Documents:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._searchable: tuple[int, dict[int, Document]] = (-1, {})
+        self._named: tuple[int, dict[str, list[Listed]]] = (-1, {})
 
     def revision(self) -> int:
         """Changes whenever the list does, whichever process changed it."""
@@ -89,10 +91,11 @@ class Documents:
 
     def find(self, wanted: str) -> Listed:
         """The document with this name, address, path or end of a path."""
-        listed = self.listed()
         path, ending = wanted, Path(wanted.casefold()).parts
         with suppress(RuntimeError, ValueError, OSError):  # It need not be a path at all.
             path = str(Path(wanted).expanduser().resolve())
+        by_name = self._by_name()
+        listed = dict.fromkeys(entry for own in (wanted, path) for entry in by_name.get(_last_part(own), ()))
         tests = (
             lambda location: location == wanted,
             lambda location: Path(location).name == wanted,
@@ -107,6 +110,16 @@ class Documents:
                 candidates = ", ".join(entry.source for entry in found)
                 raise CitewellError(f"{wanted} names several documents; give one of: {candidates}.")
         raise CitewellError(f"No document is called {wanted}; `citewell list` shows them all.")
+
+    def _by_name(self) -> dict[str, list[Listed]]:
+        """Kept until the list changes, since one command may name thousands of documents."""
+        if (revision := self.revision()) != self._named[0]:
+            named = defaultdict(list)
+            for entry in self.listed():
+                for location in (entry.source, *entry.copies):
+                    named[_last_part(location)].append(entry)
+            self._named = (revision, named)
+        return self._named[1]
 
     def find_read(self, wanted: str) -> int:
         entry = self.find(wanted)
@@ -165,3 +178,7 @@ class Documents:
             " ON d.successor = line.id OR d.hash = line.hash WHERE d.state = 'outdated') SELECT id FROM line",
             document,
         )
+
+
+def _last_part(location: str) -> str:
+    return Path(location).name.casefold()

@@ -23,7 +23,7 @@ from models.host import Hosted, ProcessFailed
 
 BATCH = 500
 CALL_SECONDS = 120
-PATIENCE_SECONDS = 0.1  # A search scans rather than wait longer for Chroma's loading or writing.
+PATIENCE_SECONDS = 0.1  # A search scans rather than wait longer for Chroma's writing.
 MARK = "applied"
 REBUILDING = "The vector index failed and is rebuilt by itself; searches are complete meanwhile."
 log = logging.getLogger(__name__)
@@ -40,7 +40,8 @@ class FolderIndex:
         self._unmarked: set[str] = set()
         self._started = False
         self._met_damage = False
-        self._loading = CancelToken()
+        self._loader: threading.Thread | None = None
+        self._closing = CancelToken()
         self._lock = threading.RLock()
 
     def nearest(
@@ -51,7 +52,8 @@ class FolderIndex:
         applied: dict[str, int] = {}
         # Up to what the scan keeps in memory, scanning is quicker than starting Chroma.
         is_wanted = self._started or any(last > KEPT for _, last in self._vectors.shards().values())
-        if is_wanted and self._lock.acquire(timeout=PATIENCE_SECONDS):
+        is_loading = self._loader and self._loader.is_alive()
+        if is_wanted and not is_loading and self._lock.acquire(timeout=PATIENCE_SECONDS):
             try:
                 for name, last in list(self._applied.items()) if self._own() else ():
                     found |= self._call("nearest", name, encoder, query, count, cancel=cancel)
@@ -77,8 +79,10 @@ class FolderIndex:
 
     def start(self) -> None:
         """Begin loading Chroma, for a front that will search many times."""
-        self._loading = CancelToken()
-        threading.Thread(target=self._load, args=(self._loading,), name="chroma", daemon=True).start()
+        if not self._loader:
+            self._closing = CancelToken()
+            self._loader = threading.Thread(target=self._load, name="chroma", daemon=True)
+            self._loader.start()
 
     def is_sound(self) -> bool | None:
         """Whether Chroma holds all that it should, or None while another process owns it."""
@@ -109,7 +113,10 @@ class FolderIndex:
             raise Postponed("Another Citewell has the vector index open, and will finish the erasing.")
 
     def close(self) -> None:
-        self._loading.cancel()
+        self._closing.cancel()
+        if loader := self._loader:
+            loader.join()
+        self._loader = None
         with self._lock:
             try:
                 for name in list(self._unmarked) if self._unmarked and self._own() else ():
@@ -120,11 +127,14 @@ class FolderIndex:
             self._ownership.release(force=True)
             self._scan.forget()
 
-    def _load(self, cancel: CancelToken) -> None:
-        with self._lock, suppress(Cancelled, Postponed, OSError):
-            cancel.check()
-            for name in list(self._applied) if self._own() else ():
-                self._call("load", name, cancel=cancel)
+    def _load(self) -> None:
+        """It takes seconds, and so does not hold the lock."""
+        with suppress(Cancelled, Postponed, OSError):
+            with self._lock:
+                names = list(self._applied) if self._own() else []
+            for name in names:
+                if name in self._applied:
+                    self._call("load", name, cancel=self._closing)
 
     def _apply_batch(self) -> int:
         """Returns how much was left before it."""
@@ -203,8 +213,9 @@ class FolderIndex:
                 method, self._folder / name, *arguments, cancel=cancel, timeout=CALL_SECONDS
             )
         except ProcessFailed:
-            self._unmarked.add(name)
-            self._stop()
+            with self._lock:
+                self._unmarked.add(name)
+                self._stop()
             raise Postponed(REBUILDING) from None
 
     def _stop(self) -> None:

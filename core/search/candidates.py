@@ -14,7 +14,7 @@ from core.library.documents import Document
 from core.library.library import Library
 from core.library.texts import StoredPassage
 from core.library.vectors import nearest
-from core.search.keywords import Keywords
+from core.search.keywords import MOST_MATCHES_FOR_LEADS, Keywords
 from core.search.query import Query
 from core.search.ranking import Hit
 from core.text.terms import terms
@@ -54,7 +54,7 @@ class Candidates:
 
     def leads(self, words: list[str], titles_only: bool) -> list[Hit]:
         """Hits by words alone, with their passages."""
-        hits = self._hits(self.keywords.best(words, self.within, LEADS, titles_only))
+        hits = self._hits(self.keywords.best(words, self.within, LEADS, titles_only, MOST_MATCHES_FOR_LEADS))
         self.read_passages(hits)
         return [hit for hit in hits if hit.passages]
 

@@ -8,6 +8,7 @@ from core.library.database import IN_LIST, Database, as_list
 
 # Matching a term costs time for each unit that holds it, and such common ones add little.
 MOST_MATCHES = 60_000
+MOST_MATCHES_FOR_LEADS = 20_000  # A second step makes up to seven searches.
 _OF_DOCUMENTS = f"rowid >> {ids.DOCUMENT_SHIFT} {IN_LIST}"
 
 
@@ -39,14 +40,19 @@ class Keywords:
         return math.log(1 + (self._units - count + 0.5) / (count + 0.5))
 
     def best(
-        self, phrases: Iterable[str], documents: Collection[int] | None, count: int, titles_only: bool = False
+        self,
+        phrases: Iterable[str],
+        documents: Collection[int] | None,
+        count: int,
+        titles_only: bool = False,
+        most_matches: int = MOST_MATCHES,
     ) -> list[int]:
         """Units by BM25, within the documents if any are given."""
         affordable: list[str] = []
         matches = 0
         for phrase in sorted(dict.fromkeys(filter(None, phrases)), key=self.rarity, reverse=True):
             matches += min(map(self.count, phrase.split()))
-            if affordable and matches > MOST_MATCHES and documents is None:
+            if affordable and matches > most_matches and documents is None:
                 break
             affordable.append(f'"{phrase}"')  # Terms hold no quotation marks, so this stays text.
         if not affordable or documents == set():
