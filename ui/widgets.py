@@ -216,7 +216,6 @@ def confirm(parent: QWidget, question: str, consequence: str, verb: str, action:
     box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: action())
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
     present(box)
-    box.defaultButton().setFocus()
 
 
 def ask_text(

@@ -1,5 +1,5 @@
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QMessageBox, QToolTip
 
 from core.records import Answer, Sentence
 from tests.ui.driver import BRIDGE, FILTER, HANDBOOK, shown_text
@@ -23,6 +23,9 @@ def test_a_dropped_pdf_gives_a_streamed_answer_whose_citation_marks_its_page(scr
     assert card.draft.isHidden()
     assert shown_text(card.body) == f"{FILTER} [1]"
     assert card.heading.text() == "Sources, from 1 document"
+
+    card.body.linkHovered.emit("1")
+    assert "and after every heavy storm" in QToolTip.text()
 
     viewer = user.follow(card.body)
     canvas = viewer.canvas

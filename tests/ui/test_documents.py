@@ -122,6 +122,18 @@ def test_a_pasted_path_waits_while_paused(user):
     user.until(lambda: user.window.activity.text.text() == "1 indexed")
 
 
+def test_on_battery_idle_work_waits_for_mains_power(user, monkeypatch):
+    monkeypatch.setattr("ui.upkeep.on_battery", lambda: True)
+    upkeep = user.window.upkeep
+    user.until(lambda: upkeep.saves_power)
+    user.add(user.write("bridge.txt", BRIDGE))
+    assert "1932" in shown_text(user.ask("When did the harbour bridge open?").body)
+    user.until(lambda: not upkeep.busy)
+    assert (upkeep.progress, user.engine.cards.all()) == (None, {})
+    monkeypatch.setattr("ui.upkeep.on_battery", lambda: False)
+    user.until(lambda: user.window.documents.listing.cards)
+
+
 def test_work_that_cannot_progress_is_not_tried_over_and_over(user, monkeypatch):
     runs, scans = [], threading.Semaphore(0)
 

@@ -13,7 +13,8 @@ class Outline(QListWidget):
     chosen = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__(wordWrap=True)
+        super().__init__()
+        self.setWordWrap(True)
         self.spans: list[Span] = []
         self.setAccessibleName("Outline")
         self.setFixedWidth(180)
