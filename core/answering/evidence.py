@@ -41,6 +41,8 @@ def pick(
     if not sides and (rows := _fill(_rows_by_code(results), WHOLE_CLAUSE)):
         return Evidence(rows, rows, KEYED_RELEVANCE, tuple(rows), is_keyed=True)
     ranked, relevance = _rank_lines(results, searcher, cancel, JUDGED_BY_PLACE)
+    if kind is Kind.YES_NO and not results.query.wants_figures:
+        ranked.sort(key=lambda line: line.is_figures)  # A row of scores says neither yes nor no.
     whole: list[Line] = []
     each: list[list[Line]] = []
     if sides:

@@ -23,7 +23,6 @@ COVERAGE_WEIGHT = 3.0
 COUNT_BONUS = 10
 STEPS_READ = 2
 ONE_STEP = 0.9  # A passage with this much of the question needs no second one.
-_FIGURES = re.compile(r"\d\W+\d[\d,.]*\W*$")
 _MORE_ITEMS = re.compile(r"(?:(?:, [^,;.()]{1,60}){0,12},? (?:and|or) [^,;.()]{1,60})(?=[,;.(]|$)")
 _WANTED_KIND = re.compile(
     r"(?:^|\b(?:in|for|of|by|to|as|is|was|at|on) )(?:[Ww]hat|[Ww]hich) (?!(?:is|"
@@ -129,7 +128,7 @@ def _views(results: Results, evidence: Evidence) -> list[_View]:
         stems = " ".join([*(line.stems for line in lines), *(hit.body for hit in behind)])
         # The reader knows prose, and in a row of figures would pick any.
         return _View(
-            [line for line in lines if not (line.is_row and _FIGURES.search(line.text))],
+            [line for line in lines if not line.is_figures],
             COVERAGE_WEIGHT * results.share_in(stems) + SCORE_WEIGHT * lag,
         )
 

@@ -17,6 +17,7 @@ from core.text.terms import terms
 LIST_MARK = re.compile(
     r"(?:[-*+–] |[•·▪●◦■□➢✓\ue000-\uf8ff]|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)] |Step \d)\s*"
 )
+_FIGURES = re.compile(r"\d\W+\d[\d,.]*\W*$")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Line:
     @property
     def is_row(self) -> bool:
         return self.kind == "row"
+
+    @property
+    def is_figures(self) -> bool:
+        return self.is_row and bool(_FIGURES.search(self.text))
 
     @property
     def is_item(self) -> bool:

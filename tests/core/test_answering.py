@@ -3,6 +3,8 @@ import threading
 import pytest
 
 from core.answering.alignment import align
+from core.answering.evidence import pick
+from core.answering.kinds import Kind
 from core.errors import Cancelled, CancelToken
 from core.events import Answered, Sources, Token
 from core.records import Citation
@@ -205,3 +207,11 @@ def test_one_passage_is_no_sure_answer_about_every_document(engine, scripted, tm
     answer = ask(engine, "Which papers use the Varn method?")
     assert answer.offer == "table" and answer.doubtful
     assert ask(engine, "What are these papers about?").offer == "table"
+
+
+def test_a_yes_or_no_rests_on_prose_before_a_row_of_scores(engine, tmp_path):
+    table = "| Model | Maths | Code |\n|---|---|---|\n| Varn | 92.0 | 97.6 |\n| Tarn | 81.5 | 77.0 |"
+    add(engine, write(tmp_path, "p.md", f"# Results\n\nWe use Varn in every trial.\n\n{table}\n"), quick=True)
+    results = engine.searcher.search("Does it use Varn?", None, CancelToken())
+    evidence = pick(results, Kind.YES_NO, [], engine.searcher, CancelToken())
+    assert [line.text for line in evidence.best][:1] == ["We use Varn in every trial."]
