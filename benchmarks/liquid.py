@@ -10,7 +10,7 @@ from statistics import median
 import torch
 from torch.nn import functional
 
-from benchmarks import charts
+from benchmarks import charts, scoring
 from benchmarks.language import made, measured, own_words_right, texts
 from benchmarks.product import Bench, main
 from models.cancel import CancelToken
@@ -25,7 +25,8 @@ from tests.support import liquid_reference
 ARCHS = ("liquid", "transformer")
 LENGTHS = (1_000, 3_000, 10_000, 30_000, 100_000)
 KEYS, PAIRS = 32, 8  # Tokens are the keys, then as many values, then as many fillers.
-RECALL_STEPS = 1200
+ASKED = 8
+RECALL_STEPS = 1600
 TRAINED_DISTANCE = 64
 DISTANCES = (0, 16, 32, 64, 128, 256, 512, 1024, 2048)
 
@@ -107,31 +108,50 @@ def flatness(bench: Bench) -> dict:
     return result | {"chart": str(charts.flatness(result, bench.work / "flatness.png"))}
 
 
-def _recall_task(rows: int, distance: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Keys with their values, `distance` fillers, and the pairs again in another order; and those values."""
-    keys = torch.rand(rows, KEYS).argsort(1)[:, :PAIRS]
-    pairs = torch.stack([keys, KEYS + torch.randint(KEYS, (rows, PAIRS))], 2)
-    again = pairs.take_along_dim(torch.rand(rows, PAIRS, 1).argsort(1), 1)
+def _recall_task(rows: int, pairs: int, distance: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """Keys with their values, `distance` fillers, and some of the pairs again; and the values of those."""
+    keys = torch.rand(rows, KEYS).argsort(1)[:, :pairs]
+    given = torch.stack([keys, KEYS + torch.randint(KEYS, (rows, pairs))], 2)
+    again = given.take_along_dim(torch.randint(pairs, (rows, ASKED, 1)), 1)
     fillers = 2 * KEYS + torch.randint(KEYS, (rows, distance))
-    return torch.cat([pairs.flatten(1), fillers, again.flatten(1)], 1), again[..., 1]
+    return torch.cat([given.flatten(1), fillers, again.flatten(1)], 1), again[..., 1]
 
 
 def _recalled(network, tokens: torch.Tensor) -> torch.Tensor:
     with mixed_precision(network.device):
-        return network(tokens)[:, -2 * PAIRS :: 2].float()
+        return network(tokens)[:, -2 * ASKED :: 2].float()
+
+
+def _show_previous_token(network) -> None:
+    """The Liquid model's featurizer sees it. A small transformer is very slow to learn to look for it."""
+    embed, network.previous = network.vocabulary.embed, torch.nn.Embedding(3 * KEYS, network.config.width)
+    torch.nn.init.normal_(network.previous.weight, std=0.1)
+    network.vocabulary.embed = lambda tokens: (
+        embed(tokens) + network.previous(functional.pad(tokens, (1, -1)))
+    )
 
 
 def _recall_by_distance(arch: str) -> list[float]:
-    network = training.build(Course(arch, width=64, depth=2), 3 * KEYS)
+    network = training.build(Course(arch, width=64, depth=2), 3 * KEYS, spread=0.1)
+    if arch == "transformer":
+        _show_previous_token(network)
     optimiser = training.optimiser_for(network, RECALL_STEPS)
     for step in range(RECALL_STEPS):
-        # The gap grows as training goes on, since recall is first learnt at short range.
-        longest = TRAINED_DISTANCE * min(1, max(0, 3 * step / RECALL_STEPS - 1))
-        tokens, values = _recall_task(32, 8 * int(torch.randint(int(longest) // 8 + 1, ())))
+        # Recall is first learnt with few pairs and no gap.
+        pairs = min(PAIRS, 2 + 20 * step // RECALL_STEPS)
+        longest = round(TRAINED_DISTANCE * min(1, max(0, 4 * step / RECALL_STEPS - 2)))
+        tokens, values = _recall_task(32, pairs, 8 * int(torch.randint(longest // 8 + 1, ())))
         optimiser.descend(functional.cross_entropy(_recalled(network, tokens).mT, values), step)
-    with torch.no_grad():
-        tasks = (_recall_task(64, distance) for distance in DISTANCES)
-        return [round(float((_recalled(network, t).argmax(-1) == v).float().mean()), 3) for t, v in tasks]
+
+    @torch.no_grad()
+    def share(distance: int) -> float:
+        """Of the first key asked: a later one may have just been seen."""
+        tasks = [_recall_task(32, PAIRS, distance) for _ in range(8)]
+        return scoring.share(
+            torch.cat([(_recalled(network, t).argmax(-1) == v)[:, 0] for t, v in tasks]).tolist()
+        )
+
+    return list(map(share, DISTANCES))
 
 
 def recall(bench: Bench) -> dict:

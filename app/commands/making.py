@@ -24,7 +24,7 @@ def register(actions: output.Commands) -> None:
     train.add_argument("--arch", choices=("liquid", "transformer"), help="a transformer is of equal size")
     train.add_argument("--text", type=Path, metavar="FILE", help="plain text; without it, the library's")
     train.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder for the model")
-    train.add_argument("--steps", type=_whole(1, 10**8), help="of 2,048 tokens (8 passes over the text)")
+    train.add_argument("--steps", type=_whole(1, 10**8), help="of 2,048 tokens (6 passes over the text)")
     train.add_argument("--width", type=_whole(HEAD_WIDTH, 2048, HEAD_WIDTH), help="channels (%(default)s)")
     train.add_argument("--depth", type=_whole(1, 48), help="layers (%(default)s)")
     train.add_argument("--depth-group", type=_whole(1, 48), help="layers to an operator (%(default)s)")

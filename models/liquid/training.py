@@ -26,20 +26,18 @@ from models.networks.storage import Model
 BOUNDARY = "<|text|>"
 WINDOW = 256
 BATCH = 8
-PASSES = 8
+PASSES = 6
 MOST_STEPS = 20_000  # Unless more are asked for.
 LEAST_TOKENS = 20 * WINDOW
 HELD_OUT_SHARE = 0.05
 HELD_OUT_WINDOWS = 64
 CHECKPOINT_STEPS = 100
 PEAK_RATE = 3e-3
-WEIGHT_DECAY = 0.3
-DROPOUT = 0.1
-FIRST_SPREAD = 0.02
+WEIGHT_DECAY = 0.6
 UNBOUNDED = 1 << 30
 
 
-def build(course: Course, vocabulary_size: int) -> Decoder:
+def build(course: Course, vocabulary_size: int, spread: float = 0.02) -> Decoder:
     """A new network. The transformer's feed-forward width is set so that both have as many weights."""
     heads = course.width // HEAD_WIDTH
     shape = (vocabulary_size, course.width, course.depth, heads, heads, HEAD_WIDTH, 3 * course.width)
@@ -55,7 +53,7 @@ def build(course: Course, vocabulary_size: int) -> Decoder:
     torch.manual_seed(course.seed)
     network = Decoder(config)
     for weight in _matrices(network):
-        nn.init.normal_(weight, std=FIRST_SPREAD)
+        nn.init.normal_(weight, std=spread)
     return network
 
 
@@ -95,8 +93,6 @@ def train(text: str, course: Course, folder: Path, origin: str) -> Iterator[Work
     if notes:
         storage.fill(network, tensors)
         optimiser.resume(tensors)
-    for block in network.blocks:
-        block.dropout = DROPOUT
 
     def checkpoint() -> None:
         kept = {"task": task, "tokenizer": tokenizer.to_str(), "losses": json.dumps(asdict(losses))}

@@ -14,6 +14,8 @@ from models.liquid.operator import LiquidMixer, Operator
 from models.networks.config import Config
 from models.networks.layers import Attention, FeedForward, Memory, Place, Vocabulary, norm, rotation
 
+DROPOUT = 0.15
+
 
 @dataclass
 class State:
@@ -44,21 +46,21 @@ class State:
         return state
 
 
+def dropped(values: Tensor, training: bool) -> Tensor:
+    return nn.functional.dropout(values, DROPOUT) if training else values
+
+
 class Block(nn.Module):
     def __init__(self, config: Config, mixer: nn.Module, feed_forward: nn.Module) -> None:
         super().__init__()
         self.mixer_norm, self.mixer = norm(config), mixer
         self.feed_forward_norm, self.feed_forward = norm(config), feed_forward
-        self.dropout = 0.0
 
     def mix(self, hidden: Tensor, memory: Memory | None, place: Place) -> Tensor:
-        return self._add(hidden, self.mixer(self.mixer_norm(hidden), memory, place))
+        return hidden + dropped(self.mixer(self.mixer_norm(hidden), memory, place), self.training)
 
     def feed(self, hidden: Tensor, place: Place) -> Tensor:
-        return self._add(hidden, self.feed_forward(self.feed_forward_norm(hidden), place))
-
-    def _add(self, hidden: Tensor, change: Tensor) -> Tensor:
-        return hidden + (nn.functional.dropout(change, self.dropout) if self.training else change)
+        return hidden + dropped(self.feed_forward(self.feed_forward_norm(hidden), place), self.training)
 
 
 class Decoder(nn.Module):
@@ -80,7 +82,7 @@ class Decoder(nn.Module):
         return self.vocabulary.embedding.device
 
     def enter(self, tokens: Tensor, start: int = 0) -> tuple[Tensor, Place]:
-        hidden = self.vocabulary.embed(tokens)
+        hidden = dropped(self.vocabulary.embed(tokens), self.training)
         positions = torch.arange(start, start + tokens.shape[1], device=tokens.device)
         if self.positions:
             return hidden + self.positions(positions), Place(tokens, start, None)
