@@ -66,8 +66,10 @@ def matches(name, patterns):
 
 def is_shipped(name, source, kind):
     """On Linux, PyInstaller also takes whatever a package could load from this machine, such as CUDA."""
-    is_borrowed = sys.platform == "linux" and kind == "BINARY" and "python" not in source
-    return matches(name, LINUX_LIBRARIES) if is_borrowed else not matches(name, UNUSED_FILES)
+    is_borrowed = {"BINARY": "python" not in source, "SYMLINK": "/" not in source}.get(kind)
+    if sys.platform == "linux" and is_borrowed:
+        return matches(name, LINUX_LIBRARIES)
+    return not matches(name, UNUSED_FILES)
 
 
 def as_data(files, root):

@@ -14,7 +14,7 @@ from ui.theme import MARK
 
 START_SECONDS = 2
 LAUNCHES = 3
-MARKED_PIXELS = 1000
+MARKED_PIXELS = 200  # One short line shows about three times as many between its letters.
 
 
 def xdotool(*arguments):
