@@ -1,5 +1,6 @@
 """A few seeded inputs for each of the fuzzer's targets, and the faults that longer runs have shown."""
 
+import io
 import json
 import time
 from contextlib import suppress
@@ -16,7 +17,12 @@ from core.figures.cells import Cell, cells_of
 from core.figures.formulas import Unanswerable, of_cell
 from core.figures.requests import Request
 from core.reading import formats
+from core.reading.characters import one_line
 from core.reading.display import displayed
+from core.reading.layout import hyphens, rows
+from core.reading.layout.figures import is_only_periods
+from core.reading.pdf.reader import SPELLING_CHARACTERS
+from core.reading.text import items_of
 from models.cloud.protocols import OpenAI, Progress
 
 INPUTS = {"pdf": 8, "eml": 12, "html": 12}
@@ -131,21 +137,31 @@ def test_a_sites_giant_retry_time(tmp_path):
         TARGETS["site"].check({"a": (503, {"Retry-After": "9" * 5000}, b"")}, tmp_path)
 
 
-def drawn(*lines):
-    return pdf([b"BT /R 9 Tf 12 TL 9 700 Td %s ET" % b"".join(b"<%s>' " % s.hex().encode() for s in lines)])
-
-
 PUMPED = {
-    "accents.html": lambda: "<p>a" + "\u0301\u0316" * 150_000,
-    "fences.md": lambda: ("`" * 3000 + " " * 900 + "`\n") * 1000,
-    "brackets.pdf": lambda: drawn(*[b"(" * 30_000] * 3),
-    "units.pdf": lambda: drawn(*[b"(" + b"millions a b " * 2300] * 12),
-    "links.html": lambda: "<script></script>" + "<div><a href=x></a><b></b></div>" * 40_000 + "Text.",
+    "accents": lambda: one_line("a" + "\u0301\u0316" * 150_000),
+    "fences": lambda: list(items_of(io.StringIO(("`" * 3000 + " " * 900 + "`\n") * 4000), markdown=True)),
+    "brackets": lambda: is_only_periods("(" * 300_000 + " 2023"),
+    "units": lambda: rows._without_units("(" + "millions " * 100_000),
 }
 
 
 @pytest.mark.parametrize("name", PUMPED)
-def test_repetition_costs_no_quadratic_time(saved, name):
+def test_repetition_costs_no_quadratic_time(name):
     """Each takes a fraction of a second, and would take many."""
-    path, started = saved(name, PUMPED[name]()), time.process_time()
-    assert text_of(path) and time.process_time() - started < 5
+    started = time.process_time()
+    PUMPED[name]()
+    assert time.process_time() - started < 5
+
+
+def test_split_words_are_looked_up_in_a_bounded_part_of_a_giant_page(saved, monkeypatch):
+    looked_in = []
+    monkeypatch.setattr(hyphens, "_is_compound", lambda head, tail, nearby: looked_in.append(len(nearby[0])))
+    text_of(
+        saved("a.pdf", pdf([b"BT /R 9 Tf 12 TL 9 700 Td %s ET" % (b"(%s pum-)'" % (b"ping " * 20) * 600)]))
+    )
+    assert set(looked_in) == {SPELLING_CHARACTERS}
+
+
+def test_no_article_is_sought_among_countless_elements(saved, monkeypatch):
+    monkeypatch.delattr("core.reading.webpage._article")
+    assert text_of(saved("a.html", "<script></script>" + "<a href=x></a>" * 50_000 + "Text.")) == "Text.\n\n"
