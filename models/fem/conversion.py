@@ -46,7 +46,7 @@ def convert(model: Model, text: str, recipe: Recipe) -> Iterator[Working | dict[
     steps = recipe.distil_tokens // BATCH_TOKENS if layers or recipe.attention == "mesh" else 0
     batches = _batches(model, text, max(steps, VOCABULARY_FITTING * fit_batches))
 
-    taught = []
+    taught: list[Tensor] = []
     for batch in batches[:steps]:
         yield Working("Running the dense model", len(taught), len(batches[:steps]))
         with mixed_precision(batch.device):

@@ -103,7 +103,8 @@ def _choose_neurons(dense: FeedForward, inputs: Tensor, linear: Tensor, count: i
     gram = fired.T @ fired / len(inputs)
     outputs = (dense.down.weight * spread).T
     overlap = gram @ _sketch(outputs)  # Of each neuron with the output not yet explained.
-    left, taken, chosen = gram.diagonal().clone(), gram.new_zeros(count, len(gram)), []
+    left, taken = gram.diagonal().clone(), gram.new_zeros(count, len(gram))
+    chosen: list[int] = []
     for turn in range(count):
         merits = overlap.norm(dim=1).square() / (left.clamp(min=0) + RIDGE)
         merits[chosen] = -1

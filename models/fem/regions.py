@@ -23,7 +23,7 @@ def fit_vocabulary(network: Decoder, batches: list[Tensor]) -> Generator[Working
     dense, fitted = network.vocabulary, MeshVocabulary(network.config).to(network.device)
     fitted.load_state_dict(dense.state_dict(), strict=False)
     mesh, weights = fitted.mesh, dense.output.weight
-    hidden = []
+    hidden: list[Tensor] = []
     for batch in batches:
         yield Working("Meshing the vocabulary", len(hidden), 2 * len(batches))
         with mixed_precision(network.device):

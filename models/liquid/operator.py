@@ -17,7 +17,7 @@ from models.networks.layers import Memory, Place
 
 SLOTS = 32
 TAPS = 4  # The featurizer sees this many tokens.
-RATES = (0.05, 4.0)  # The heads' first values of A.
+SLOWEST, FASTEST = 0.05, 4.0  # The heads' first values of A.
 FIRST_STEP = 0.1
 FIRST_DECAY = 0.02
 
@@ -50,7 +50,7 @@ class LiquidMixer(nn.Module):
         self.taps = nn.Parameter(torch.empty(TAPS, sum(operator.signal_widths)).uniform_(-0.5, 0.5))
         first = torch.tensor([FIRST_STEP, FIRST_DECAY]).expm1().log()  # The inverse of softplus.
         self.timing = nn.Parameter(first.repeat_interleave(config.heads))
-        self.log_rate = nn.Parameter(torch.linspace(*map(math.log, RATES), config.heads))
+        self.log_rate = nn.Parameter(torch.linspace(math.log(SLOWEST), math.log(FASTEST), config.heads))
         self.skip = nn.Parameter(torch.ones(config.heads, config.head_width))
         self.norm = nn.RMSNorm(config.heads * config.head_width, config.epsilon)
 

@@ -64,8 +64,8 @@ def weight_count(network: Decoder) -> int:
 def optimiser_for(network: Decoder, steps: int) -> Optimiser:
     matrices = _matrices(network)
     others = [weight for weight in network.parameters() if not any(weight is matrix for matrix in matrices)]
-    groups = [{"params": matrices, "weight_decay": WEIGHT_DECAY}, {"params": others}]
-    return Optimiser([group | {"lr": PEAK_RATE} for group in groups], steps)
+    decaying = {"params": matrices, "lr": PEAK_RATE, "weight_decay": WEIGHT_DECAY}
+    return Optimiser([decaying, {"params": others, "lr": PEAK_RATE}], steps)
 
 
 def train(text: str, course: Course, folder: Path, origin: str) -> Iterator[Working | Losses]:

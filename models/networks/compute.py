@@ -46,7 +46,7 @@ def pack_weights(model: torch.nn.Module) -> None:
     """Lay the linear layers out for running. They can no longer be trained."""
     for layer in model.modules():
         if type(layer) is torch.nn.Linear and layer.weight.is_cpu and torch.backends.mkldnn.is_available():
-            layer.forward = _PackedLinear(layer)  # type: ignore[method-assign]
+            layer.forward = _PackedLinear(layer)  # type: ignore[assignment]
 
 
 class _PackedLinear:

@@ -89,7 +89,9 @@ class Decoder(nn.Module):
         rotates = self.config.family != "liquid"
         return hidden, Place(tokens, start, rotation(self.config, positions) if rotates else None)
 
-    def read(self, tokens: Tensor, state: State | None = None, check: Callable[[], None] = bool) -> Tensor:
+    def read(
+        self, tokens: Tensor, state: State | None = None, check: Callable[[], None] = lambda: None
+    ) -> Tensor:
         """The final hidden states. `check` is called between layers, and may raise to stop."""
         hidden, place = self.enter(tokens, state.position if state else 0)
         for layer, block in enumerate(self.blocks):

@@ -21,7 +21,7 @@ class Model:
 
     @property
     def bos(self) -> int:
-        return self.tokenizer.token_to_id(self.network.config.speech.bos)
+        return self.tokenizer.encode(self.network.config.speech.bos, add_special_tokens=False).ids[0]
 
 
 def write_whole(path: Path, content: bytes) -> None:
