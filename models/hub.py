@@ -21,13 +21,15 @@ def cache() -> Path:
     return Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub")).expanduser()
 
 
-def cache_folder(repository: str) -> Path:
+def stores() -> list[Path]:
     """The model folder of an offline machine comes before the cache, for the models that it holds."""
-    name = f"models--{repository.replace('/', '--')}"
     offline = os.environ.get("CITEWELL_OFFLINE_MODELS")
-    if offline and (given := Path(offline, name).expanduser()).is_dir():
-        return given
-    return cache() / name
+    return [Path(offline).expanduser(), cache()] if offline else [cache()]
+
+
+def cache_folder(repository: str) -> Path:
+    name = f"models--{repository.replace('/', '--')}"
+    return next((store / name for store in stores() if (store / name).is_dir()), cache() / name)
 
 
 def request_file(

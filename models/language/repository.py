@@ -26,7 +26,8 @@ def pinned(name: str) -> Entry | None:
 
 
 def all_pinned() -> list[Entry]:
-    return list(filter(None, map(_read, sorted(hub.cache().glob("models--*/citewell-*.json")))))
+    records = (record for store in hub.stores() for record in sorted(store.glob("models--*/citewell-*.json")))
+    return list(dict.fromkeys(filter(None, map(_read, records))))
 
 
 def pin(name: str, cancel: CancelToken) -> Entry:
