@@ -8,11 +8,12 @@ from core.answering.alignment import Cited, align, numbered, split_reply
 from core.answering.case import Case
 from core.answering.hints import Hint, counts, states
 from core.answering.kinds import Kind
-from core.answering.prompts import local_prompt
+from core.answering.prompts import PREFIXES, local_prompt
 from core.answering.support import asks_unstated_extreme
 from core.errors import CancelToken
 from core.events import Token
 from core.search.lines import LIST_MARK, Line
+from core.text.patterns import WORD
 from models.language.interface import LanguageModel, Piece, Prompt
 
 QUOTED_LINES = 3
@@ -112,10 +113,16 @@ def _fallback(case: Case, cited: Cited, written: str, trusted: bool) -> Cited | 
         return None
     # The model's words stay, marked, and the evidence follows so that the user can judge.
     doubted = [
-        (sentence.text, None, "\n") for sentence in cited.sentences[:1] if not sentence.text.endswith("?")
+        (sentence.text, None, "\n") for sentence in cited.sentences[:1] if _says_something(sentence.text)
     ]
     lines = list(dict.fromkeys([*(hint.lines if hint else ()), *case.evidence.best]))[:QUOTED_LINES]
     return numbered([*doubted, *((line.text, [line], "\n") for line in lines)])
+
+
+def _says_something(sentence: str) -> bool:
+    """A weak model may ask a question, write only punctuation, or repeat an example from its prompt."""
+    is_example = any(sentence == turn.text for prefix in PREFIXES for turn in prefix)
+    return bool(WORD.search(sentence)) and not sentence.endswith("?") and not is_example
 
 
 def is_credible(case: Case, hint: Hint) -> bool:

@@ -215,3 +215,11 @@ def test_a_yes_or_no_rests_on_prose_before_a_row_of_scores(engine, tmp_path):
     results = engine.searcher.search("Does it use Varn?", None, CancelToken())
     evidence = pick(results, Kind.YES_NO, [], engine.searcher, CancelToken())
     assert [line.text for line in evidence.best][:1] == ["We use Varn in every trial."]
+
+
+@pytest.mark.parametrize("reply", [".", "The Coastal Office drew up the early surveys."])
+def test_punctuation_or_a_prompts_example_is_not_shown_as_an_answer(engine, scripted, tmp_path, reply):
+    add(engine, write(tmp_path, "a.md", LIGHTHOUSE), quick=True)
+    scripted.reply = reply
+    answer = ask(engine, "Tell me about the Skerry Lighthouse")
+    assert answer.citations and all(sentence.supported for sentence in answer.sentences)

@@ -17,6 +17,7 @@ from core.reading.formats import SUFFIXES
 from models import download, hub
 from models.cancel import CancelToken
 from models.host import Hosted, ProcessFailed
+from models.language import repository
 from tests.support.documents import write
 from tests.support.hub_server import HubServer
 
@@ -43,11 +44,13 @@ def test_a_model_in_the_offline_folder_needs_no_network(home, tmp_path, variable
         variables.update(HF_ENDPOINT=server.origin, HF_HUB_CACHE=str(tmp_path / "cache"), HF_HUB_OFFLINE="")
         copied, other = (server.publish(f"maker/{name}", {"model.gguf": b"weights"}) for name in "ab")
         list(download.fetch(copied, CancelToken()))
+        pinned = repository.pin("maker/a", CancelToken())
         shutil.copytree(hub.cache(), home / "offline-models")
         shutil.rmtree(hub.cache())
         list(download.fetch(other, CancelToken()))
     assert list(download.fetch(copied, CancelToken())) == []
     assert download.locate(copied).is_relative_to(home / "offline-models")
+    assert repository.all_pinned() == [pinned]
     assert download.locate(other).is_relative_to(tmp_path / "cache")
 
 
