@@ -49,15 +49,14 @@ def escalation(routed: list[float], random: list[float], path: Path) -> Path:
     return path
 
 
-def meshes(results: dict, path: Path) -> Path:
-    """`results` has, for each model, its measurement on each kind of text."""
+def meshes(results: dict, speeds: dict, path: Path) -> Path:
+    """`results` has, for each model, its perplexity on each kind of text."""
     figure = Figure((11, 4.2), layout="constrained")
     titles = {"unseen": "Unseen Wikipedia articles", "filing": "A company filing"}
     for axes, (kind, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
-        dense = results["dense"]
         for (name, result), marker in zip(results.items(), cycle("osD^v<>PX*")):
-            speed = result["unseen"]["decode_tokens_per_second"] / dense["unseen"]["decode_tokens_per_second"]
-            axes.plot(speed, result[kind]["perplexity"], marker, markersize=9, label=name)
+            speed = speeds[name] / speeds["dense"]
+            axes.plot(speed, result[kind], marker, markersize=9, label=name)
         axes.set(xlabel="Decoding speed, times the dense model's", ylabel="Perplexity", yscale="log")
         axes.yaxis.set_major_formatter("{x:.0f}")
         axes.yaxis.set_minor_formatter(lambda value, _: f"{value:.0f}" * (f"{value:.0f}"[0] in "235"))

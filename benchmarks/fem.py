@@ -5,9 +5,15 @@ python -m benchmarks.fem DATA_FOLDER WORK_FOLDER [--only PART...]
 Converted models are kept in the work folder, so a part that is run again only measures.
 """
 
+import time
+from statistics import median
+
 from benchmarks import charts
 from benchmarks.language import made, measured, own_words_right, texts
 from benchmarks.product import Bench, main
+from models.cancel import CancelToken
+from models.language import loading
+from models.language.runner import open_backend
 from models.networks.plans import ELEMENTS
 
 GPT2 = "openai-community/gpt2"
@@ -49,14 +55,36 @@ def headline(bench: Bench) -> dict:
     return {name: measured(bench, model, unseen, "--tokens", 10**6) for name, model in models.items()}
 
 
+def decoding(bench: Bench) -> dict:
+    """Tokens a second, as `measure` times them, but in short turns: the memory's bandwidth drifts."""
+    backends = {name: open_backend(loading.resolve(model)[1]) for name, model in _models(bench).items()}
+    cancel, seconds = CancelToken(), {name: [] for name in backends}
+    tokens = backends["dense"].encode("<|endoftext|>" + texts(bench)["unseen"].read_text("utf-8")[:4000])
+    for _ in range(3):
+        for backend in backends.values():
+            backend.restore(None)
+            backend.evaluate(tokens[:192], cancel)
+        for start in range(192, 256, 8):
+            for name, backend in backends.items():
+                for token in tokens[start : start + 8]:
+                    started = time.perf_counter()
+                    backend.evaluate([token], cancel)
+                    seconds[name].append(time.perf_counter() - started)
+    return {name: round(1 / median(steps), 1) for name, steps in seconds.items()}
+
+
 def variants(bench: Bench) -> dict:
-    result = {
-        name: {
-            kind: measured(bench, model, texts(bench)[kind], *FEWER_TOKENS) for kind in ("unseen", "filing")
+    def perplexities() -> dict:
+        return {
+            name: {
+                kind: measured(bench, model, texts(bench)[kind], *FEWER_TOKENS)["perplexity"]
+                for kind in ("unseen", "filing")
+            }
+            for name, model in _models(bench).items()
         }
-        for name, model in _models(bench).items()
-    }
-    return result | {"chart": str(charts.meshes(result, bench.work / "fem.png"))}
+
+    result, speeds = bench.kept("fem-perplexities", perplexities), decoding(bench)
+    return result | {"speeds": speeds, "chart": str(charts.meshes(result, speeds, bench.work / "fem.png"))}
 
 
 def long_windows(bench: Bench) -> dict:
@@ -81,4 +109,6 @@ def smol(bench: Bench) -> dict:
 
 
 if __name__ == "__main__":
-    main(__doc__, [conversion, headline, conversions, variants, long_windows, smol_conversions, smol])
+    main(
+        __doc__, [conversion, headline, decoding, conversions, variants, long_windows, smol_conversions, smol]
+    )
