@@ -11,7 +11,7 @@ from core.answering.writers import QUOTE
 from core.errors import CancelToken, CitewellError
 from core.events import Downloading
 from core.home import Home
-from core.own_models import OwnModels
+from core.own_models import OwnModel, OwnModels
 from models import catalogue, download
 from models.catalogue import Entry
 from models.language import loading, repository
@@ -41,21 +41,13 @@ def offers(home: Home) -> list[Offer]:
         about = (entry.name, entry.title, entry.purpose, entry.licence, entry.size)
         return Offer(*about, bool(download.locate(entry)), writes, entry.size * growth + WORKING_BYTES)
 
-    own = [
-        Offer(
-            str(m.folder),
-            m.title,
-            m.purpose,
-            m.licence,
-            m.size,
-            True,
-            True,
-            TORCH_GROWTH * m.size + WORKING_BYTES,
-            True,
-        )
-        for m in OwnModels(home).listed()
-    ]
-    return [offer(entry) for entry in _entries() if entry is not catalogue.TEST_MODEL] + own
+    def own_offer(own: OwnModel) -> Offer:
+        about = (str(own.folder), own.title, own.purpose, own.licence, own.size)
+        memory = own.size * TORCH_GROWTH + WORKING_BYTES
+        return Offer(*about, installed=True, writes=True, memory=memory, is_own=True)
+
+    entries = (entry for entry in _entries() if entry is not catalogue.TEST_MODEL)
+    return [*map(offer, entries), *map(own_offer, OwnModels(home).listed())]
 
 
 def total_memory() -> int:
