@@ -2,14 +2,14 @@
 
 import argparse
 
-from app.commands import output
+from app.commands import answers, output
 
 
 def register(commands: output.Commands) -> None:
     parser = output.command(
         commands, "mcp", _serve, "serve the unlocked documents to an agent, over standard input and output"
     )
-    parser.add_argument("--model", help="a catalogue name, GGUF file, model folder, repository, or `quote`")
+    answers.add_model_option(parser)
 
 
 def _serve(arguments: argparse.Namespace) -> int:

@@ -15,8 +15,12 @@ if TYPE_CHECKING:
     from core.engine import Engine
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a catalogue name, GGUF file, model folder, repository, or `quote`")
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    add_model_option(parser)
     parser.add_argument(
         "--cloud", choices=("never", "ask", "auto"), help="whether doubtful answers may be sent up"
     )

@@ -22,8 +22,6 @@ MODEL_HELP = "a catalogue name, model folder or Hugging Face repository"
 def register(actions: output.Commands) -> None:
     train = output.command(actions, "train", _train, "train a Liquid model; run it again to resume")
     train.add_argument("--arch", choices=("liquid", "transformer"), help="a transformer is of equal size")
-    train.add_argument("--text", type=Path, metavar="FILE", help="plain text; without it, the library's")
-    train.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder for the model")
     train.add_argument("--steps", type=_whole(1, 10**8), help="of 2,048 tokens (6 passes over the text)")
     train.add_argument("--width", type=_whole(HEAD_WIDTH, 2048, HEAD_WIDTH), help="channels (%(default)s)")
     train.add_argument("--depth", type=_whole(1, 48), help="layers (%(default)s)")
@@ -35,8 +33,6 @@ def register(actions: output.Commands) -> None:
     convert = output.command(actions, "convert", _convert, "turn a GPT-2 or Llama-style model into meshes")
     convert.add_argument("source", metavar="MODEL", help=MODEL_HELP)
     convert.add_argument("--layers", type=_layers, metavar="all|none|LIST", help="such as 0,2,5-8 (all)")
-    convert.add_argument("--text", type=Path, metavar="FILE", help="plain text; without it, the library's")
-    convert.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder for the model")
     convert.add_argument("--element", choices=ELEMENTS, help="what each node computes (%(default)s)")
     convert.add_argument("--nodes", type=_whole(1, 2048), help="in each layer's mesh (%(default)s)")
     convert.add_argument(
@@ -50,9 +46,15 @@ def register(actions: output.Commands) -> None:
 
     measure = output.command(actions, "measure", _measure, "measure a model's perplexity, speed and size")
     measure.add_argument("source", metavar="MODEL", help=f"a GGUF file, {MODEL_HELP}")
-    measure.add_argument("--text", type=Path, metavar="FILE", help="plain text; without it, the library's")
     measure.add_argument("--tokens", type=_whole(8, 10**7), default=16_320, help="at most (%(default)s)")
     measure.add_argument("--window", type=_whole(8, 10**7), default=256, help="of context (%(default)s)")
+
+    for parser in (train, convert, measure):
+        parser.add_argument("--text", type=Path, metavar="FILE", help="plain text; without it, the library's")
+    for parser in (train, convert):
+        parser.add_argument(
+            "--out", type=Path, metavar="DIR", required=True, help="a new folder for the model"
+        )
 
 
 def _train(arguments: argparse.Namespace) -> int:

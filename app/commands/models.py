@@ -49,10 +49,11 @@ def _get(arguments: argparse.Namespace) -> int:
 
 
 def _remove(arguments: argparse.Namespace) -> int:
-    own = {name: model for name in arguments.names if (model := _own_models().find(name))}
+    own_models = _own_models()
+    own = {name: model for name in arguments.names if (model := own_models.find(name))}
     jobs = [partial(_delete, name, _known(name)) for name in arguments.names if name not in own]
     for model in own.values():
-        _own_models().forget(model)
+        own_models.forget(model)
         output.warn(f"{model.title} is off the list; its folder, {model.folder}, is left as it is.")
     return _carry_out(arguments, jobs, "is removed")
 
